@@ -1,0 +1,181 @@
+;;; A lexer generator: regular expressions become an NFA, then a DFA by subsets, which is minimised
+;;; and run over a text.
+(import (scheme base) (scheme cxr) (scheme write))
+
+(define rounds 1500)
+
+(define (fold f acc items)
+  (if (null? items) acc (fold f (f (car items) acc) (cdr items))))
+
+(define (filter-map f items)
+  (cond ((null? items) '())
+        ((f (car items)) => (lambda (x) (cons x (filter-map f (cdr items)))))
+        (else (filter-map f (cdr items)))))
+
+(define (insert n set)
+  (cond ((or (null? set) (< n (car set))) (cons n set))
+        ((= n (car set)) set)
+        (else (cons (car set) (insert n (cdr set))))))
+
+(define (union a b) (fold insert b a))
+
+(define (make-counter)
+  (let ((n -1))
+    (lambda () (set! n (+ n 1)) n)))
+
+(define-record-type edge
+  (make-edge from label to)
+  edge?
+  (from edge-from)
+  (label edge-label)
+  (to edge-to))
+
+(define-record-type nfa
+  (make-nfa outgoing accepting)
+  nfa?
+  (outgoing nfa-outgoing)
+  (accepting nfa-accepting))
+
+(define (rules->nfa rules)
+  (define fresh (make-counter))
+  (define edges '())
+  (define (link! from label to) (set! edges (cons (make-edge from label to) edges)) to)
+  (define (build re from)
+    (if (string? re)
+        (fold (lambda (c at) (link! at (list c) (fresh))) from (string->list re))
+        (case (car re)
+          ((set) (link! from (string->list (cadr re)) (fresh)))
+          ((seq) (fold build from (cdr re)))
+          ((or)
+           (let ((end (fresh)))
+             (for-each (lambda (branch) (link! (build branch from) #f end)) (cdr re))
+             end))
+          ((*)
+           (let ((hub (link! from #f (fresh))))
+             (link! (build (cadr re) hub) #f hub)
+             (link! hub #f (fresh))))
+          ((+) (build `(seq ,(cadr re) (* ,(cadr re))) from))
+          ((?) (build `(or "" ,(cadr re)) from))
+          (else (error "not a regular expression" re)))))
+  (let* ((start (fresh))
+         (accepting (fold (lambda (rule ends) (cons (cons (build (cadr rule) start) (car rule)) ends))
+                          '()
+                          rules))
+         (outgoing (make-vector (fresh) '())))
+    (for-each (lambda (e) (vector-set! outgoing (edge-from e) (cons e (vector-ref outgoing (edge-from e)))))
+              edges)
+    (make-nfa outgoing (reverse accepting))))
+
+(define (targets machine state follows?)
+  (filter-map (lambda (e) (and (follows? (edge-label e)) (edge-to e)))
+              (vector-ref (nfa-outgoing machine) state)))
+
+(define (closure machine states)
+  (define (visit state seen)
+    (if (memv state seen) seen (fold visit (insert state seen) (targets machine state not))))
+  (fold visit '() states))
+
+(define (move machine states c)
+  (closure machine
+           (fold (lambda (state found)
+                   (union (targets machine state (lambda (label) (and label (memv c label)))) found))
+                 '()
+                 states)))
+
+(define-record-type node
+  (make-node token moves class)
+  node?
+  (token node-token)
+  (moves node-moves set-node-moves!)
+  (class node-class set-node-class!))
+
+(define (determinise machine alphabet)
+  (define known '())
+  (define (token-of states)
+    (let ((tokens (filter-map (lambda (end) (and (memv (car end) states) (cdr end))) (nfa-accepting machine))))
+      (and (pair? tokens) (car tokens))))
+  (define (node-for states)
+    (cond ((assoc states known) => cdr)
+          (else
+           (let ((new (make-node (token-of states) '() 0)))
+             (set! known (cons (cons states new) known))
+             (set-node-moves! new
+                              (filter-map (lambda (c)
+                                            (let ((next (move machine states c)))
+                                              (and (pair? next) (cons c (node-for next)))))
+                                          alphabet))
+             new))))
+  (node-for (closure machine '(0)))
+  (reverse (map cdr known)))
+
+(define (group-by key items)
+  (map (lambda (group) (reverse (cdr group)))
+       (fold (lambda (item groups)
+               (let* ((k (key item)) (group (assoc k groups)))
+                 (cond (group (set-cdr! group (cons item (cdr group))) groups)
+                       (else (cons (list k item) groups)))))
+             '()
+             items)))
+
+(define (minimise! nodes)
+  (define (signature n)
+    (cons (node-token n) (map (lambda (m) (cons (car m) (node-class (cdr m)))) (node-moves n))))
+  (let refine ((count 0))
+    (let ((groups (group-by signature nodes)))
+      (let ((numbers (make-counter)))
+        (for-each (lambda (group)
+                    (let ((number (numbers)))
+                      (for-each (lambda (n) (set-node-class! n number)) group)))
+                  groups))
+      (if (= (length groups) count) count (refine (length groups))))))
+
+(define (scan start text emit)
+  (define (longest at i token end)
+    (let ((token (or (node-token at) token))
+          (end (if (node-token at) i end))
+          (next (and (< i (string-length text)) (assv (string-ref text i) (node-moves at)))))
+      (if next (longest (cdr next) (+ i 1) token end) (values token end))))
+  (let loop ((i 0))
+    (when (< i (string-length text))
+      (let-values (((token end) (longest start i 'stray (+ i 1))))
+        (emit token (substring text i end))
+        (loop end)))))
+
+(define letters "abcdefghilnorstuw")
+(define digits "0123456789")
+(define alphabet (string->list (string-append letters digits " .+-=<()'")))
+
+(define (language keywords)
+  `((keyword (or ,@keywords))
+    (name (seq (set ,letters) (* (or (set ,letters) (set ,digits)))))
+    (number (seq (+ (set ,digits)) (? (seq "." (+ (set ,digits)))) (? (seq "e" (? "-") (+ (set ,digits))))))
+    (text (seq "'" (* (set ,(string-append letters " "))) "'"))
+    (operator (or "+" "-" "=" "==" "<" "<=" "++"))
+    (bracket (set "()"))
+    (space (+ " "))))
+
+(define seed 5)
+(define (random n)
+  (set! seed (modulo (* seed 16807) 2147483647))
+  (modulo seed n))
+
+(define (sample n items)
+  (do ((i 0 (+ i 1)) (chosen '() (cons (list-ref items (random (length items))) chosen)))
+      ((= i n) chosen)))
+
+(define reserved '("if" "then" "else" "while" "do" "begin" "end" "return" "for" "until" "case" "not"))
+(define fragments (append reserved '(" " " " " " "total" "n1" "3.25" "17e-3" "'a word'" "<=" "+" "(" ")" "?")))
+
+(define (trial)
+  (let* ((nodes (determinise (rules->nfa (language (sample 6 reserved))) alphabet))
+         (sizes '()))
+    (do ((line 0 (+ line 1))) ((= line 30))
+      (scan (car nodes)
+            (apply string-append (sample 40 fragments))
+            (lambda (token lexeme) (set! sizes (cons (cons token (string-length lexeme)) sizes)))))
+    (fold (lambda (group sum) (+ sum (* (length group) (fold max 0 (map cdr group)))))
+          (+ (length nodes) (minimise! nodes))
+          (group-by car sizes))))
+
+(do ((i 0 (+ i 1)) (checksum 0 (+ checksum (trial))))
+    ((= i rounds) (display checksum) (newline)))
