@@ -71,6 +71,21 @@ fn output_and_values_come_in_order_and_entries_see_the_definitions() {
 }
 
 #[test]
+fn only_what_is_entered_pays_for_keeping_its_parameters() {
+    let definition = "(define (outer spent) (+ 1 (inner spent))) (define (inner x) (car x))";
+    let backtrace = |operation| {
+        let mut worker = Worker::new();
+        worker.about(operation, definition);
+        worker.about("enter", "(outer 7)");
+        worker.about("enter", ",backtrace");
+        worker.take_shown().concat()
+    };
+    let (run, entered) = (backtrace("run"), backtrace("enter"));
+    assert!(run.contains("outer") && !run.contains("spent = 7"), "{run}");
+    assert!(entered.contains("spent = 7"), "{entered}");
+}
+
+#[test]
 fn a_value_is_shown_once_beside_the_form_as_it_was_written() {
     let mut worker = Worker::new();
     let library = "(define-library (a) (import (scheme base)) (begin 5)) (import (a))";

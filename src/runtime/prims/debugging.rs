@@ -41,7 +41,7 @@ fn is_lazy<'h>(heap: &'h Heap, value: Value<'h>) -> bool {
 primitives! {
     /// Returns whether `object` may be a stream, or may hold one. Native code makes a rougher guess.
     "%lazy?" fn lazy<'h>(cx: Cx<'h>, object: Value<'h>) -> bool {
-        is_lazy(cx, object)
+        object.is_object() && is_lazy(cx, object)
     }
 
     /// Does nothing, but its operands are alive until it runs.

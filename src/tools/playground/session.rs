@@ -28,8 +28,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(host: Rc<dyn Host>) -> Self {
-        let mut engine = new_engine();
-        engine.keep_parameters();
+        let engine = new_engine();
         let screen = Screen::attach(&engine, host);
         let program = Places::of(&source_file(String::new(), String::new()));
         Session { engine, repl: Repl::new(Layout::default()), screen, program }
@@ -52,6 +51,8 @@ impl Session {
     }
 
     pub fn enter(&mut self, text: &str, width: usize) -> Json {
+        // Only from here on: keeping them takes several times as long as the rest of a call.
+        self.engine.keep_parameters();
         self.repl.layout.width = Some(width);
         let screen = &self.screen;
         let sink = &mut |engine: &Engine, reply| {
