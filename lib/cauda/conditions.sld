@@ -29,9 +29,9 @@
 
     ;;; From error objects to simple conditions
 
-    (define (%kind-components kind irritants)
-      (let ((file (and (pair? irritants) (car irritants))))
-        (case kind
+    (define (%kind-components error)
+      (let* ((irritants (error-object-irritants error)) (file (and (pair? irritants) (car irritants))))
+        (case (%condition-kind error)
           ((assertion) (list (make-assertion-violation)))
           ((undefined) (list (make-undefined-violation)))
           ((syntax) (list (make-syntax-violation #f #f)))
@@ -54,12 +54,18 @@
                   (string-copy message (min (+ end 2) (string-length message)))))
             message)))
 
+    (define (%implied-who error)
+      (let ((who (%condition-who error))) (and who (make-who-condition who))))
+
+    (define (%implied-message error)
+      (make-message-condition (%without-who (%condition-who error) (error-object-message error))))
+
+    (define (%implied-irritants error) (make-irritants-condition (error-object-irritants error)))
+
     (define (%implied-components error)
-      (let ((who (%condition-who error)) (irritants (error-object-irritants error)))
-        (append (%kind-components (%condition-kind error) irritants)
-                (if who (list (make-who-condition who)) '())
-                (list (make-message-condition (%without-who who (error-object-message error)))
-                      (make-irritants-condition irritants)))))
+      (append (%kind-components error)
+              (cond ((%implied-who error) => list) (else '()))
+              (list (%implied-message error) (%implied-irritants error))))
 
     (define (simple-conditions condition)
       "Returns the list of the simple conditions that `condition` is made of.
@@ -69,10 +75,16 @@
             ((%record? condition &condition) (list condition))
             (else (%wrong-type "simple-conditions" "a condition" condition))))
 
+    (define (%first-of type parts) (find (lambda (part) (%record? part type)) parts))
+
+    ;; Of the components that are implied, it makes only those that may have the type.
     (define (%find-component object type)
-      (if (error-object? object)
-          (find (lambda (part) (%record? part type)) (simple-conditions object))
-          (and (%record? object type) object)))
+      (cond ((not (error-object? object)) (and (%record? object type) object))
+            ((%condition-components object) => (lambda (parts) (%first-of type parts)))
+            ((eq? type &message) (%implied-message object))
+            ((eq? type &irritants) (%implied-irritants object))
+            ((eq? type &who) (%implied-who object))
+            (else (%first-of type (%kind-components object)))))
 
     (define (%has-type? object type) (and (%find-component object type) #t))
 
@@ -92,7 +104,7 @@ object too, with their first message and irritants.
       (for-each (lambda (part) (unless (condition? part) (%wrong-type "condition" "a condition" part)))
                 conditions)
       (let* ((parts (append-map simple-conditions conditions))
-             (part (lambda (type) (find (lambda (part) (%record? part type)) parts)))
+             (part (lambda (type) (%first-of type parts)))
              (field (lambda (type default) (if (part type) (%record-ref (part type) type 0) default)))
              (who (field &who #f))
              (irritants (field &irritants '()))

@@ -12,8 +12,8 @@
           port-has-port-position? port-has-set-port-position!? port-position set-port-position!
           %make-driven-port %position-getter %position-setter %duplex-port)
   (begin
-    ;; `pull` returns the next string or bytevector, or the end-of-file object, and `push` takes one.
-    ;; Any of the procedures may be #f.
+    ;; `pull` returns the next string, bytevector or decoder, or the end-of-file object, and `push` takes a
+    ;; string or a bytevector. Any of the procedures may be #f.
     (define (%make-driven-port textual? pull push flush position move! close)
       (define input (and pull (if textual? (open-input-string "") (open-input-bytevector (bytevector)))))
       (define output (and push (if textual? (open-output-string) (open-output-bytevector))))

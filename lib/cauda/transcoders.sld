@@ -103,17 +103,17 @@
 `(transcoder-error-handling-mode (make-transcoder (latin-1-codec)))` => `replace`"
       (%mode (%checked "transcoder-error-handling-mode" transcoder)))
 
-    ;; A procedure that returns the next text of the binary `port`, or the end-of-file object. If the
-    ;; port is written to as well, it takes no byte before that is needed.
+    ;; A procedure that returns a decoder with the next text of the binary `port`, or the end-of-file object.
+    ;; If the port is written to as well, it takes no byte before that is needed.
     (define (%decoding port transcoder)
       (let ((decoder (%make-decoder (%codec transcoder) (not (eq? (%eol-style transcoder) 'none)) (%mode transcoder))))
         (lambda ()
           (let more ((chunk (bytevector)))
-            (let ((text (%decode! decoder chunk)))
-              (cond ((not text)
+            (let ((size (%decode! decoder chunk)))
+              (cond ((not size)
                      (%raise-condition (make-i/o-decoding-error port) (%codec transcoder)
                                        "the bytes are not text in this encoding"))
-                    ((> (string-length text) 0) text)
+                    ((> size 0) decoder)
                     ((eof-object? chunk) chunk)
                     (else (more (if (output-port? port) (read-bytevector 1 port) (get-bytevector-some port))))))))))
 
@@ -161,8 +161,11 @@
 
 `(bytevector->string #vu8(97 13 10) (make-transcoder (latin-1-codec)))` => `\"a\\n\"`"
       (let ((next (%decoding (open-input-bytevector bytevector) (%checked "bytevector->string" transcoder))))
-        (do ((text (next) (next)) (pieces '() (cons text pieces)))
-            ((eof-object? text) (apply string-append (reverse pieces))))))
+        (let loop ((pieces '()))
+          (let ((decoder (next)))
+            (if (eof-object? decoder)
+                (apply string-append (reverse pieces))
+                (loop (cons (%take-decoded! decoder) pieces)))))))
 
     (define (string->bytevector string transcoder)
       "Returns the bytes that `transcoder` writes for `string`.

@@ -90,7 +90,8 @@ impl Decoder {
     }
 
     fn with_linefeeds(&mut self, text: String) -> String {
-        if !self.is_after_return && text.is_ascii() && !text.contains('\r') {
+        // These are the last bytes of the three other endings.
+        if !self.is_after_return && memchr::memchr3(b'\r', 0x85, 0xa8, text.as_bytes()).is_none() {
             return text;
         }
         let joined =

@@ -18,8 +18,14 @@ pub(super) fn attributed<'h>(
 ) -> Outcome<'h, Condition<'h>> {
     let mut condition = Condition { who, ..Condition::new(kind, message, irritants) };
     if let Some(text) = message.as_text().filter(|_| who.is_true()) {
-        let name = print::abbreviate(cx, who, Style::Display, WHO_BYTES);
-        condition.message = cx.text(&format!("{}: {text}", name.trim_end_matches(':')))?.into();
+        let prefixed = |name: &str| {
+            cx.text_from_chars(name.trim_end_matches(':').chars().chain(": ".chars()).chain(text.chars()))
+        };
+        condition.message = match who.as_symbol() {
+            Some(name) => prefixed(&cx.symbol_name(name)),
+            None => prefixed(&print::abbreviate(cx, who, Style::Display, WHO_BYTES)),
+        }?
+        .into();
     }
     Ok(condition)
 }

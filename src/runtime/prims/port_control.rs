@@ -19,8 +19,14 @@ const CODECS: [(&str, Codec); 3] =
 const ERROR_MODES: [(&str, OnError); 3] =
     [("ignore", OnError::Ignore), ("raise", OnError::Raise), ("replace", OnError::Replace)];
 
+/// A decoder and its latest text, which can go to a port without becoming a string of the heap on the way.
+struct Decoding {
+    decoder: Decoder,
+    text: String,
+}
+
 from_value! { <'h>
-    &'h RefCell<Decoder>, "a decoder", |value| value.as_foreign();
+    &'h RefCell<Decoding>, "a decoder", |value| value.as_foreign();
 }
 
 fn choose<'h, T: Copy>(cx: Cx<'h>, choices: [(&str, T); 3], name: Symbol<'h>) -> Outcome<'h, T> {
@@ -107,13 +113,14 @@ primitives! {
         port.driver().map(|driver| cx.get(driver))
     }
 
-    /// Adds a string or a bytevector to what a driven port can read, or else ends that. Returns whether
-    /// the operation that is waiting wants more yet.
+    /// Adds a string, a bytevector or a decoder's text to what a driven port can read, or else ends that.
+    /// Returns whether the operation that is waiting wants more yet.
     "%feed!" fn feed<'h>(cx: Cx<'h>, port: Value<'h>, chunk: Value<'h>) -> Outcome<'h, bool> {
         let mut input = input_of(port)?;
-        match (chunk.as_text(), chunk.as_bytes()) {
-            (Some(text), _) => input.feed_text(&text.to_string(), text.len()),
-            (_, Some(bytes)) => input.feed_bytes(&bytes.to_vec()),
+        match (chunk.as_text(), chunk.as_bytes(), chunk.as_foreign().map(RefCell::<Decoding>::borrow)) {
+            (Some(text), ..) => input.feed_text(&text.to_string(), text.len()),
+            (_, Some(bytes), _) => input.feed_bytes(&bytes.to_vec()),
+            (.., Some(decoding)) => input.feed_text(&decoding.text, decoding.text.chars().count()),
             _ => input.feed_end(),
         }
         cx.check_room(input.buffered_bytes(), 2)?;
@@ -170,16 +177,23 @@ primitives! {
     /// Returns a decoder for a codec and a mode of handling errors.
     "%make-decoder" fn make_decoder<'h>(cx: Cx<'h>, codec: Symbol<'h>, joins_endings: bool, mode: Symbol<'h>) -> Outcome<'h> {
         let decoder = Decoder::new(choose(cx, CODECS, codec)?, joins_endings, choose(cx, ERROR_MODES, mode)?);
-        Ok(cx.foreign(RefCell::new(decoder), size_of::<Decoder>()))
+        Ok(cx.foreign(RefCell::new(Decoding { decoder, text: String::new() }), size_of::<Decoding>()))
     }
 
-    /// Gives `decoder` a bytevector or the end of file, and returns what text it can. `#f` for a fault.
-    "%decode!" fn decode<'h>(_cx: Cx<'h>, decoder: &'h RefCell<Decoder>, chunk: Value<'h>) -> Option<String> {
-        let mut decoder = decoder.borrow_mut();
+    /// Gives `decoder` a bytevector or the end of file, and returns how many bytes of text it then has. `#f` for
+    /// a fault.
+    "%decode!" fn decode<'h>(_cx: Cx<'h>, decoder: &'h RefCell<Decoding>, chunk: Value<'h>) -> Option<usize> {
+        let Decoding { decoder, text } = &mut *decoder.borrow_mut();
         if let Some(bytes) = chunk.as_bytes().filter(|bytes| !bytes.cells().is_empty()) {
             decoder.receive(bytes.cells().iter().map(Cell::get));
         }
-        decoder.decode(chunk == Value::EOF).ok()
+        *text = decoder.decode(chunk == Value::EOF).ok()?;
+        Some(text.len())
+    }
+
+    /// Takes the text of `decoder`.
+    "%take-decoded!" fn take_decoded<'h>(_cx: Cx<'h>, decoder: &'h RefCell<Decoding>) -> String {
+        std::mem::take(&mut decoder.borrow_mut().text)
     }
 
     /// Returns the bytes of `string`, or a character of it that the codec lacks.
@@ -225,7 +239,7 @@ primitives! {
             return super::input::read_line(cx, Some(port));
         }
         let mut reader = Reader::open(cx, Some(port), Content::Text)?;
-        let Some(line) = reader.take_until(|text| text.find('\n'))? else { return Ok(reader.end()) };
+        let Some(line) = reader.take_until(|text| memchr::memchr(b'\n', text.as_bytes()))? else { return Ok(reader.end()) };
         if reader.input.has_text() {
             reader.input.take_text(1);
         }
