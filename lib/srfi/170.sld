@@ -1,9 +1,10 @@
-;;; SRFI 170: files, folders and the process. It has no ports on bare descriptors, and none that go both ways.
+;;; SRFI 170: files, folders and the process.
 (define-library (srfi 170)
   (import (scheme base) (cauda syntax) (cauda primitives) (cauda lists) (cauda posix) (cauda file-info)
           (cauda users) (cauda times) (only (srfi 1) remove) (only (srfi 13) string-trim-right) (srfi 27)
-          (only (cauda io-conditions) i/o-file-already-exists-error?))
-  (export binary-input textual-input binary-output textual-output buffer-none buffer-block buffer-line
+          (only (cauda driven-ports) %duplex-port) (only (cauda io-conditions) i/o-file-already-exists-error?))
+  (export binary-input textual-input binary-output textual-output binary-input/output
+          buffer-none buffer-block buffer-line fd->port
           open/append open/create open/exclusive open/nofollow open/truncate open-file terminal?
           create-directory create-fifo create-hard-link create-symlink read-symlink rename-file
           delete-directory set-file-mode truncate-file real-path file-space owner/unchanged
@@ -45,6 +46,12 @@
 
 `textual-output` => `textual-output`"
              'textual-output))
+
+    (define binary-input/output
+      (begin "Asks `open-file` for a port that reads and writes bytes.
+
+`binary-input/output` => `binary-input/output`"
+             'binary-input/output))
 
     (define buffer-none
       (begin "Asks `open-file` for a port that delivers output at once.
@@ -94,16 +101,34 @@
 `open/truncate` => `16`"
              16))
 
+    ;; Whether a port of `type` carries text, whether it reads, and whether it writes.
+    (define (%port-type who type)
+      (case type
+        ((binary-input) (values #f #t #f))
+        ((textual-input) (values #t #t #f))
+        ((binary-output) (values #f #f #t))
+        ((textual-output) (values #t #f #t))
+        ((binary-input/output) (values #f #t #t))
+        (else (%wrong-type who "a type of port" type))))
+
     (define (open-file name type flags (bits #o666) (buffering buffer-block))
       "Returns a port of `type` on the file `name`. `flags` is a sum of `open/append` and its like, and a new file
 gets the permissions `bits`.
 
 `(guard (e ((posix-error? e) (posix-error-name e))) (open-file \"no/such/file\" textual-output (+ open/create open/append)))` => `ENOENT`"
-      (unless (memq type '(binary-input textual-input binary-output textual-output))
-        (%wrong-type "open-file" "a type of port" type))
-      (let ((text? (or (eq? type textual-input) (eq? type textual-output)))
-            (output? (or (eq? type binary-output) (eq? type textual-output))))
-        (%posix 'open-file (%open-with-flags name text? output? flags bits buffering) name)))
+      (let-values (((text? reads? writes?) (%port-type "open-file" type)))
+        (define (open output?) (%posix 'open-file (%open-with-flags name text? output? flags bits buffering) name))
+        (let ((port (open writes?)))
+          (if (and reads? writes?) (%duplex-port (open #f) port) port))))
+
+    (define (fd->port descriptor type (buffering buffer-block))
+      "Returns a port of `type` on a file descriptor that the process was started with, as by `3< file` in a
+shell. Closing the port closes it, unless it is 0, 1 or 2.
+
+`(guard (e ((posix-error? e) 'refused)) (fd->port -1 textual-input))` => `refused`"
+      (let-values (((text? reads? writes?) (%port-type "fd->port" type)))
+        (let ((ports (%posix 'fd->port (%descriptor-ports descriptor text? reads? writes? buffering) descriptor)))
+          (if (and reads? writes?) (apply %duplex-port ports) (car ports)))))
 
     (define (terminal? port)
       "Returns whether `port` is standard input, output or error, and that is a terminal.

@@ -58,4 +58,15 @@
 (for-each (lambda (name) (delete-file (at name))) (directory-files folder))
 (delete-directory folder)
 
+(test-group "a port that goes both ways"
+  (let ((name (create-temp-file)))
+    (call-with-port (open-file name binary-input/output 0) (lambda (port) (write-bytevector #u8(97 98 99) port)))
+    (call-with-port (open-file name binary-input/output 0)
+      (lambda (port)
+        (test-equal 97 (read-u8 port))
+        (write-u8 45 port)
+        (test-equal 99 (read-u8 port))))
+    (test-equal "a-c" (contents name))
+    (delete-file name)))
+
 (test-end)

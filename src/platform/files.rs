@@ -59,6 +59,27 @@ pub fn create(
     Ok(Opened { spare_descriptors: stream::spare_descriptors(&outlet.stream), stream: Box::new(outlet) })
 }
 
+/// Makes streams of a descriptor that the process was started with.
+#[cfg(feature = "system")]
+pub struct Inherited(fs::File);
+
+#[cfg(feature = "system")]
+impl Inherited {
+    pub fn take(descriptor: i32, reads: bool, writes: bool) -> io::Result<Self> {
+        super::posix::take_descriptor(descriptor, reads, writes).map(Inherited)
+    }
+
+    pub fn source(&self) -> io::Result<Opened<dyn Source>> {
+        let file = self.0.try_clone()?;
+        Ok(Opened { spare_descriptors: stream::spare_descriptors(&file), stream: Box::new(file) })
+    }
+
+    pub fn destination(&self, cancellation: &Cancellation) -> io::Result<Opened<dyn Destination>> {
+        let outlet = stream::Outlet::inherited(self.0.try_clone()?, cancellation.clone());
+        Ok(Opened { spare_descriptors: stream::spare_descriptors(&outlet.stream), stream: Box::new(outlet) })
+    }
+}
+
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_until_cancelled(path, &Cancellation::default())
 }

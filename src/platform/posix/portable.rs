@@ -19,6 +19,10 @@ pub fn refuse_link(path: &Path) -> io::Result<()> {
     if path.is_symlink() { Err(io::Error::other("it is a symbolic link")) } else { Ok(()) }
 }
 
+pub fn take_descriptor(_descriptor: i32, _reads: bool, _writes: bool) -> io::Result<File> {
+    unsupported()
+}
+
 pub fn create_folder(path: &Path, _bits: u32) -> io::Result<()> {
     fs::create_dir(path)
 }

@@ -1,9 +1,11 @@
 //! The calls of Unix.
 
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
+use std::os::fd::{BorrowedFd, FromRawFd, RawFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::sync::Mutex;
 
 use nix::errno::Errno;
 use nix::sys::stat::Mode;
@@ -19,6 +21,30 @@ pub fn error_name(error: &io::Error) -> Option<String> {
 
 pub fn refuse_link(path: &Path) -> io::Result<()> {
     if path.is_symlink() { Err(Errno::ELOOP.into()) } else { Ok(()) }
+}
+
+/// Takes over a descriptor that the process was started with, or copies a standard one. Whatever Rust has
+/// opened is marked to be closed on `exec`, and so cannot be taken from its owner.
+#[allow(unsafe_code)]
+pub fn take_descriptor(descriptor: RawFd, reads: bool, writes: bool) -> io::Result<File> {
+    static TAKING: Mutex<()> = Mutex::new(());
+    let _alone = TAKING.lock();
+    // SAFETY: these only read flags, and fail for a number that is no descriptor.
+    let [flags, status] = [libc::F_GETFD, libc::F_GETFL].map(|what| unsafe { libc::fcntl(descriptor, what) });
+    let access = Errno::result(status)? & libc::O_ACCMODE;
+    if flags & libc::FD_CLOEXEC != 0
+        || reads && access == libc::O_WRONLY
+        || writes && access == libc::O_RDONLY
+    {
+        return Err(Errno::EBADF.into());
+    }
+    // SAFETY: it is open, and nothing in this process closes it.
+    let copy = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
+    if descriptor > libc::STDERR_FILENO {
+        // SAFETY: it has no owner, and the lock keeps another engine from closing it too.
+        drop(unsafe { File::from_raw_fd(descriptor) });
+    }
+    Ok(copy.into())
 }
 
 fn mode(bits: u32) -> Mode {

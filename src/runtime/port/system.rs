@@ -12,8 +12,8 @@ use std::time::Duration;
 use super::output::{Buffering, LateError, Sink};
 use super::{Console, Content, Input, Medium, Output, Permissions, Port, Stream, WriteError};
 use crate::platform::clock::Instant;
-use crate::platform::files::WriteMode;
-use crate::platform::stream::Cancellation;
+use crate::platform::files::{Opened, WriteMode};
+use crate::platform::stream::{Cancellation, Destination, Source};
 use crate::platform::{console, environment, files};
 use crate::runtime::heap::{Heap, Root, Value};
 
@@ -148,10 +148,18 @@ impl System {
 
     pub fn open_input<'h>(&self, heap: &'h Heap, path: &Path, content: Content) -> io::Result<Value<'h>> {
         self.permissions.check_read(path)?;
-        let file = files::open(path)?;
+        Ok(self.file_input(heap, files::open(path)?, environment::to_text(path.as_os_str()), content))
+    }
+
+    pub fn file_input<'h>(
+        &self,
+        heap: &'h Heap,
+        file: Opened<dyn Source>,
+        name: String,
+        content: Content,
+    ) -> Value<'h> {
         let input = Input::from_file(file.stream, self.count_open_file(heap, file.spare_descriptors));
-        let medium = Medium::File(environment::to_text(path.as_os_str()));
-        Ok(Port { content, medium, stream: input.into() }.allocate(heap))
+        Port { content, medium: Medium::File(name), stream: input.into() }.allocate(heap)
     }
 
     pub fn open_output<'h>(
@@ -163,7 +171,16 @@ impl System {
     ) -> io::Result<Value<'h>> {
         self.permissions.check_write()?;
         let file = files::create(path, mode, &self.cancellation)?;
-        let name = environment::to_text(path.as_os_str());
+        Ok(self.file_output(heap, file, environment::to_text(path.as_os_str()), content))
+    }
+
+    pub fn file_output<'h>(
+        &self,
+        heap: &'h Heap,
+        file: Opened<dyn Destination>,
+        name: String,
+        content: Content,
+    ) -> Value<'h> {
         let open_file = Some(self.count_open_file(heap, file.spare_descriptors));
         let sink =
             Sink { writer: file.stream, name: name.clone(), open_file, late_error: self.late_error.clone() };
@@ -173,7 +190,7 @@ impl System {
             files.retain(|file| file.upgrade().is_some_and(|file| file.borrow().is_open()));
         }
         files.push(Rc::downgrade(&output));
-        Ok(Port { content, medium: Medium::File(name), stream: Stream::Output(output) }.allocate(heap))
+        Port { content, medium: Medium::File(name), stream: Stream::Output(output) }.allocate(heap)
     }
 
     /// Only a full collection closes every forgotten file, so this asks for one when the files that may

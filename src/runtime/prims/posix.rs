@@ -35,6 +35,7 @@ from_value! { <'h>
         _ => PathBuf::from_value(value).map(File),
     };
     Bits, "permission bits", |value| small(value).map(Bits);
+    Descriptor, "a file descriptor", |value| small(value).map(Descriptor);
     Owner, "a user or group id", |value| if value.is_true() { small(value).map(|id| Owner(Some(id))) } else { Some(Owner(None)) };
     Key, "a name or an id", |value| small(value).map(Key::Id).or_else(|| Some(Key::Name(value.as_text()?.to_string())));
     NewTime, "a time of moderate size", |value| match value.as_pair() {
@@ -44,6 +45,8 @@ from_value! { <'h>
 }
 
 struct Bits(u32);
+
+struct Descriptor(i32);
 
 fn small<T: TryFrom<i64>>(value: Value<'_>) -> Option<T> {
     value.as_fixnum()?.try_into().ok()
@@ -102,6 +105,13 @@ fn may_read_link(cx: Cx<'_>, path: &Path) -> io::Result<()> {
     may_read(cx, path.parent().filter(|_| files::is_link(path)).unwrap_or(path))
 }
 
+fn with_buffering(port: Value<'_>, buffering: usize) -> Value<'_> {
+    if let Some(output) = port.as_foreign().and_then(Port::output) {
+        output.borrow_mut().buffering = [Buffering::None, Buffering::Block, Buffering::Line][buffering % 3];
+    }
+    port
+}
+
 primitives! {
     /// `flags` and `buffering` have the values of the constants in `lib/srfi/170.sld`.
     "%open-with-flags" fn open_file<'h>(cx: Cx<'h>, name: PathBuf, is_textual: bool, is_output: bool, flags: usize, bits: Bits, buffering: usize) -> io::Result<Value<'h>> {
@@ -116,11 +126,25 @@ primitives! {
         }
         let may_exist = !(may_create && is_exclusive);
         let mode = WriteMode { may_create, may_exist, truncates, appends, permission_bits: bits.0 };
-        let port = cx.system.open_output(cx, &name, content, mode)?;
-        if let Some(output) = port.as_foreign().and_then(Port::output) {
-            output.borrow_mut().buffering = [Buffering::None, Buffering::Block, Buffering::Line][buffering % 3];
+        Ok(with_buffering(cx.system.open_output(cx, &name, content, mode)?, buffering))
+    }
+
+    /// Returns a list of an input port if it `reads`, and then an output port if it `writes`.
+    "%descriptor-ports" fn descriptor_ports<'h>(cx: Cx<'h>, descriptor: Descriptor, is_textual: bool, reads: bool, writes: bool, buffering: usize) -> io::Result<Value<'h>> {
+        // It may lead anywhere: to a file, a command or a socket.
+        cx.system.permissions.check_process()?;
+        let file = files::Inherited::take(descriptor.0, reads, writes)?;
+        let name = format!("/dev/fd/{}", descriptor.0);
+        let content = if is_textual { Content::Text } else { Content::Bytes };
+        let mut ports = Vec::new();
+        if reads {
+            ports.push(cx.system.file_input(cx, file.source()?, name.clone(), content));
         }
-        Ok(port)
+        if writes {
+            let port = cx.system.file_output(cx, file.destination(&cx.system.cancellation)?, name, content);
+            ports.push(with_buffering(port, buffering));
+        }
+        Ok(cx.list(ports))
     }
 
     "%create-directory" fn create_directory<'h>(cx: Cx<'h>, name: PathBuf, bits: Bits) -> io::Result<()> {
