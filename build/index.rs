@@ -27,7 +27,7 @@ const OPTIONAL: &[(&str, &[&str])] = &[
     ("DATES", &["srfi/19", "cauda/times", "cauda/dates", "cauda/date-text"]),
     ("JSON", &["srfi/180"]),
     ("MATH", &["srfi/144", "scheme/flonum", "cauda/flonum-constants"]),
-    ("REGEXP", &["srfi/115", "cauda/regexp"]),
+    ("REGEXP", &["srfi/115", "cauda/regexp", "cauda/posix-syntax", "ice-9/regex"]),
     ("SYSTEM", &["srfi/170", "cauda/posix", "cauda/file-info", "cauda/users", "cauda/system"]),
 ];
 /// The keywords that code can mention by a mark, as in `#'x`.

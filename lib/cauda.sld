@@ -61,4 +61,4 @@
           except-last-pair make-initialized-list make-initialized-vector vector-grow symbol<?
           symbol-append floor->exact ceiling->exact round->exact truncate->exact exact-rational?
           exact-nonnegative-integer? call-with-escape-continuation system-clock
-          call-with-string-output-port string-join string-split))
+          call-with-string-output-port string-join string-split use-modules))

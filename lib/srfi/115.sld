@@ -24,7 +24,7 @@
       (cond ((pair? sre) (map %copy sre)) ((string? sre) (string-copy sre)) (else sre)))
 
     (define (%compile sre)
-      (let* ((compiled (%regexp-compile sre char-set:empty))
+      (let* ((compiled (%regexp-compile sre char-set:empty #f))
              (re (%regexp (%copy sre) (car compiled) (cdr compiled))))
         (when (>= (hash-table-size %recent) %most-recent) (set! %recent (make-hash-table)))
         (hash-table-set! %recent (%sre re) re)
@@ -105,7 +105,7 @@
 
     ;; Returns a procedure that gives each match in turn, and then #f.
     (define (%matches re string start end)
-      (let* ((re (regexp re)) (cursor (%regexp-cursor (%pattern re) string start end)))
+      (let* ((re (regexp re)) (cursor (%regexp-cursor (%pattern re) string start end #f #f)))
         (lambda ()
           (let ((bounds (%regexp-next (%pattern re) cursor)))
             (and bounds (%match string bounds (%names re)))))))

@@ -1,5 +1,5 @@
 ;;; SRFI 115, and the usual syntax.
-(import (scheme base) (only (srfi 1) filter) (srfi 14) (srfi 64) (srfi 115) (cauda regexp))
+(import (scheme base) (only (srfi 1) filter list-tabulate) (srfi 14) (srfi 27) (srfi 64) (srfi 115) (cauda regexp))
 
 (define (found re string . range)
   (let ((match (apply regexp-search re string range))) (and match (regexp-match->list match))))
@@ -53,6 +53,44 @@
 
 (test-group "nested repetition does not backtrack"
   (test-equal #f (found '(: (+ (+ "a")) "b") (make-string 10000 #\a))))
+
+(test-group "the edges of graphemes"
+  (test-equal #f (found '(: "e" eog) "e\x301;"))
+  (test-equal '("e") (found '(w/ascii "e" eog) "e\x301;"))
+  (test-equal '("\x301;") (found '(: bog any eog) "e\x301;" 1))
+  (test-equal "|a|\r\n|b|" (regexp-replace-all 'bog "a\r\nb" "|"))
+  (test-equal '("\x1F1EB;\x1F1F7;" "\x1F1EE;\x1F1F9;")
+    (regexp-extract '(: bog (*? any) any eog) "\x1F1EB;\x1F1F7;\x1F1EE;\x1F1F9;")))
+
+(define random
+  (let ((source (make-random-source)))
+    (random-source-pseudo-randomize! source 1 1)
+    (random-source-make-integers source)))
+
+(define (pick . choices) (list-ref choices (random (length choices))))
+
+(define (random-sre depth)
+  (if (zero? depth)
+      (pick "a" "b" "λ" 'any '("ab") 'bow 'eow 'bol 'eos)
+      (cons (pick ': ': 'or '$ '$ '+ '? '??) (list-tabulate (+ (random 2) 1) (lambda (i) (random-sre (- depth 1)))))))
+
+(define (all-found re string)
+  (regexp-fold re (lambda (i match string all) (cons (cons i (regexp-match->list match)) all)) '() string))
+
+(test-group "an optional bog, which needs another engine, changes no match"
+  (define (differs? sre)
+    (let ((text (list->string (list-tabulate 8 (lambda (i) (pick #\a #\a #\b #\λ #\space #\newline))))))
+      (not (equal? (all-found sre text) (all-found `(: (? bog) ,sre) text)))))
+  (test-equal '() (filter differs? (list-tabulate 100 (lambda (i) (random-sre 3))))))
+
+(test-group "a long text gives what a short one does"
+  (for-each (lambda (filler)
+              (let ((text (string-append (make-string 1000000 filler) " ab=12 " (make-string 1000000 filler))))
+                (test-equal '("ab=12" "ab" "12") (found '(: bow ($ (+ alpha)) "=" ($ (+ num))) text))
+                (test-equal '("12") (found '(+ num) text))
+                (test-equal #f (found '(: num alpha) text))
+                (test-equal 1000004 (regexp-match-submatch-start (regexp-matches '(: (*? any) ($ (+ num)) (* any)) text) 1))))
+            '(#\- #\x2014)))
 
 (test-group "the usual syntax"
   (test-equal '("Key = 12" "Key" "12") (found (string->regexp "(?i)\\b(key)\\s*=\\s*(?<n>\\d+?)$") "a Key = 12"))

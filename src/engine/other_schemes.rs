@@ -80,7 +80,7 @@ const ADVICE: &[(&str, &str)] = &[
 /// The same for special forms.
 const FORMS: &[(&str, &str)] = &[
     (
-        "use-modules require require-extension use load-option",
+        "require require-extension use load-option",
         "libraries are loaded with `import`, as in `(import (srfi 13))`",
     ),
     (

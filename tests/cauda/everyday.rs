@@ -4,7 +4,10 @@ use cauda::{Engine, Permissions};
 
 use crate::support::{cauda, transcript};
 
-const IMPORT: &str = "(import (srfi 19) (srfi 170) (cauda system))";
+const IMPORT: &str = "(import (srfi 19) (srfi 115) (srfi 170) (cauda system))";
+
+/// Each of millions of characters takes a step for each of thousands of states.
+const SLOW_SEARCH: &str = "(regexp-search '(: (= 60000 alpha) num) (make-string 20000000 #\\a))";
 
 #[test]
 fn each_operation_needs_its_permission() {
@@ -48,11 +51,36 @@ fn limits_end_a_wait() {
         ("--timeout=0.5", "(sleep +inf.0)", "time limit"),
         ("--timeout=0.5", "(run-command '(\"sleep\" \"1000\"))", "time limit"),
         ("--timeout=0.5", "(command-status '(\"sleep\" \"1000\"))", "time limit"),
+        ("--timeout=0.5", SLOW_SEARCH, "time limit"),
         ("--max-heap=32M", "(run-command '(\"yes\"))", "out of memory"),
     ] {
         let report = transcript(&cauda().args([limit, "-e", &format!("{IMPORT} {wait}")]).output().unwrap());
         assert!(report.contains(ending), "{wait}: {report}");
     }
+}
+
+#[test]
+fn a_descriptor_from_the_shell_becomes_one_port() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in"), "skipped\nkept\n").unwrap();
+    let run = |option: &str, program: &str| {
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            "exec 3<in 4>>out; read -r line <&3; exec \"$@\"",
+            "sh",
+            env!("CARGO_BIN_EXE_cauda"),
+        ]);
+        let attempt =
+            "(define (attempt . arguments) (guard (e (#t (posix-error-name e))) (apply fd->port arguments)))";
+        shell.args([option, "-e", &format!("{IMPORT} {attempt} {program}")]);
+        transcript(&shell.current_dir(&folder).output().unwrap())
+    };
+    let copy = "(write-string (read-line (fd->port 3 textual-input)) (fd->port 4 textual-output))";
+    assert_eq!(run("--no-jit", &format!("{copy} (display (attempt 3 textual-input))")).trim_end(), "EBADF");
+    assert_eq!(std::fs::read_to_string(folder.path().join("out")).unwrap(), "kept");
+    assert_eq!(run("--no-jit", "(display (attempt 3 binary-output))").trim_end(), "EBADF");
+    assert_eq!(run("--sandbox", "(display (attempt 3 textual-input))").trim_end(), "EACCES");
 }
 
 #[test]

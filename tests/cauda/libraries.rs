@@ -75,7 +75,13 @@ fn scripts_have_the_listed_names() {
 fn other_schemes_names_get_ours() {
     for (program, hint) in [
         ("(hash-set! 0 1 2)", "hint: for `hash-set!`, write `hash-table-set!`"),
-        ("(use-modules (srfi srfi-1))", "loaded with `import`"),
+        ("(use-modules (ice-9 threads))", "hint: of Guile's own modules, cauda has (ice-9 format), "),
+        ("(use-modules (srfi srfi-171))", "hint: cauda does not have SRFI 171"),
+        ("(use-modules ((srfi srfi-1) #:select (flod)))", "`flod` is not exported"),
+        ("(use-modules ((srfi srfi-1) #:select))", "expected an option and its value"),
+        ("(use-modules ((srfi srfi-1) #:renamer list))", "expected `(symbol-prefix-proc 'prefix)`"),
+        ("(list-matches \"a\" \"a\")", "hint: add `(import (ice-9 regex))`"),
+        ("(import (scheme base)) (get-line 0)", "hint: add `(import (rnrs io ports))`"),
         ("(require racket/list)", "loaded with `import`"),
         ("(string-index \"a\" #\\a)", "hint: add `(import (srfi 13))`"),
     ] {

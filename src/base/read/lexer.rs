@@ -119,6 +119,9 @@ impl From<Atom<'static>> for Scanned {
     }
 }
 
+/// The keywords of Guile's `use-modules`, which are read as symbols. There are no others.
+const MODULE_OPTIONS: [&str; 5] = ["#:select", "#:hide", "#:prefix", "#:renamer", "#:version"];
+
 const COMMENT: Scanned = Scanned::Other(Lexeme::Comment);
 
 pub struct Lexer<I> {
@@ -368,7 +371,7 @@ impl<I: Input> Lexer<I> {
         })
     }
 
-    /// A boolean, a number with a prefix, a datum label, `#u8(` or `#lang`.
+    /// A boolean, a number with a prefix, a datum label, `#u8(`, `#lang` or an option of `use-modules`.
     fn hash_word(&mut self) -> Result<Scanned, ReadError> {
         self.text.push('#');
         self.advance_while::<true>(|c| c.is_ascii_digit());
@@ -389,6 +392,8 @@ impl<I: Input> Lexer<I> {
             self.language()
         } else if (is("#u8") || is("#vu8")) && self.eat('(') {
             Ok(Mark::Open(Bracket::Bytes).into())
+        } else if MODULE_OPTIONS.contains(&self.text.as_str()) {
+            Ok(Scanned::Symbol)
         } else if let Some(number) = self.number()? {
             Ok(Atom::Number(number).into())
         } else if self.text[1..].starts_with(|c: char| "bodxei".contains(c.to_ascii_lowercase())) {

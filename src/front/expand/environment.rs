@@ -391,6 +391,23 @@ impl Environment {
         let mut open = self.scope.names.open.borrow_mut();
         open.retain(|table| !std::ptr::eq(*table, exports));
         open.push(exports);
+        self.in_use(exports)
+    }
+
+    /// The same, but only for the names that have no other meaning here.
+    pub(super) fn open_beneath(&self, exports: &'static [Entry]) -> Vec<&'static Entry> {
+        let mut open = self.scope.names.open.borrow_mut();
+        if !open.iter().any(|table| std::ptr::eq(*table, exports)) {
+            open.insert(0, exports);
+        }
+        let mut entries = self.in_use(exports);
+        entries.retain(|it| {
+            self.known(&Key::plain(&it.name.as_str().into())).is_some_and(|it| it.is_undefined())
+        });
+        entries
+    }
+
+    fn in_use(&self, exports: &'static [Entry]) -> Vec<&'static Entry> {
         let bindings = self.scope.names.bindings.borrow();
         let in_use = bindings.keys().filter(|key| key.context == 0);
         let rows = in_use

@@ -236,10 +236,11 @@ impl TopLevel {
         Ok(true)
     }
 
-    /// Handles `syntax` if it is `import` or a library, and the user has not taken that name.
+    /// Handles `syntax` if it is `import`, `use-modules` or a library, and the user has not taken that name.
     fn declaration(&mut self, cx: &Expansion, syntax: &Syntax) -> Result<bool> {
         let is_import = is_declaration(syntax, "import");
-        if !is_import && !is_library(syntax) {
+        let is_guile_import = is_declaration(syntax, "use-modules");
+        if !is_import && !is_guile_import && !is_library(syntax) {
             return Ok(false);
         }
         let meaning = syntax.head().and_then(|keyword| cx.resolve(&keyword));
@@ -249,6 +250,10 @@ impl TopLevel {
         if is_import {
             let (parts, tail) = syntax.parts();
             self.schedule(cx.environment, parts.into_iter().skip(1).chain(tail).map(Task::ImportSet));
+        } else if is_guile_import {
+            let sets = cx.module_import_sets(syntax)?.into_iter().map(Task::ImportSet);
+            let stores = cx.open_guile_core(syntax.span()).into_iter().map(Task::Ready);
+            self.schedule(cx.environment, stores.chain(sets));
         } else {
             cx.expander.declare_library(syntax)?;
         }

@@ -139,7 +139,9 @@ impl Analysis {
     fn first_import(&self) -> Range<usize> {
         let text = &self.file.text;
         let mut words = tokens(text).map(|(_, at)| at);
-        words.find(|at| matches!(&text[at.clone()], "import" | "include" | "load")).unwrap_or(0..0)
+        words
+            .find(|at| matches!(&text[at.clone()], "import" | "include" | "load" | "use-modules"))
+            .unwrap_or(0..0)
     }
 
     pub(super) fn bindings(&self) -> &Bindings {

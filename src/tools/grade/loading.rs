@@ -75,7 +75,7 @@ impl<'s> Loader<'s> {
 fn is_declaration(form: &Datum) -> bool {
     let DatumKind::List { items, .. } = form.kind() else { return false };
     matches!(items.first().map(Datum::kind), Some(DatumKind::Symbol(name))
-        if name.starts_with("def") || ["import", "include", "load"].contains(&name.as_str()))
+        if name.starts_with("def") || ["import", "include", "load", "use-modules"].contains(&name.as_str()))
 }
 
 /// The forms of `file` that are whole as they stand, and the mistakes in the rest. A form that the reader

@@ -121,7 +121,7 @@ fn run_forms(
         let Some(expr) = next? else { return Ok(()) };
         let result = engine.evaluate(&expr)?;
         // What an import runs is a library's body.
-        if form.is_users() && form.first_word() != "import" {
+        if form.is_users() && !matches!(form.first_word(), "import" | "use-modules") {
             latest = Some((form, written(engine, &result, width)));
         }
     }

@@ -42,6 +42,13 @@ forms! {
     /// `(begin (import (prefix (only (scheme base) car) base:)) (base:car '(1 2)))` => `1`
     "import" "(import import-set ...)" => Declaration;
 
+    /// Guile's way to import. A module is the name of a library, or a list of that and the options
+    /// `#:select (name ...)`, `#:hide (name ...)` and `#:prefix name`. It also brings SRFIs 13 and 14,
+    /// which Guile has with no import.
+    ///
+    /// `(begin (use-modules ((srfi srfi-1) #:select (last (first . head)) #:prefix l:)) (l:head '(1 2)))` => `1`
+    "use-modules" "(use-modules module ...)" => Declaration;
+
     /// Defines a library by `export`, `import`, `begin`, `include`, `include-ci`,
     /// `include-library-declarations` and `cond-expand`. Its body runs when it is first imported.
     ///

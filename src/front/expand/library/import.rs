@@ -2,12 +2,14 @@
 
 use super::import_set::{self, Fault, Tree};
 use super::{Exports, Library, version};
+use crate::base::binding::Global;
 use crate::base::source::{Diagnostic, Name, Span};
 use crate::front::ast::{Expr, ExprKind};
 use crate::front::expand::Result;
 use crate::front::expand::environment::Import;
 use crate::front::expand::expansion::{Expansion, expr};
 use crate::front::expand::index::Entry;
+use crate::front::expand::scope::Meaning;
 use crate::front::expand::syntax::Syntax;
 
 /// Whether `form` is spelt `(keyword ...)`. A program has these before it has any bindings.
@@ -50,12 +52,7 @@ impl Expansion<'_> {
             _ if is_declaration(&name, "rnrs") => version::check(&name, &[6])?,
             _ => version::check(&name, &[])?,
         }
-        let meaning = |entry: &Entry| {
-            Some((
-                entry.name.as_str().into(),
-                self.expander.bundled.variables.meaning(entry.source, self.host)?,
-            ))
-        };
+        let meaning = |entry| self.bundled_export(entry);
         let whole = around.is_empty() && matches!(library, Library::Bundled(_));
         let exports: Exports = match library {
             Library::Bundled(entries) if whole => {
@@ -80,14 +77,19 @@ impl Expansion<'_> {
                     .at(set.span())
                     .hint(format!("leave one out with `(except library {name})`, or `rename` it")));
                 }
-                Import::Store { cell, value } => {
-                    let value = Box::new(expr(ExprKind::Global(value), set.span()));
-                    stores.push(expr(ExprKind::Define(cell, value), set.span()));
-                }
+                Import::Store { cell, value } => stores.push(store(cell, value, set.span())),
             }
         }
         Ok(stores)
     }
+
+    pub(super) fn bundled_export(&self, entry: &Entry) -> Option<(Name, Meaning)> {
+        Some((entry.name.as_str().into(), self.expander.bundled.variables.meaning(entry.source, self.host)?))
+    }
+}
+
+pub(super) fn store(cell: Global, value: Global, span: &Span) -> Expr {
+    expr(ExprKind::Define(cell, Box::new(expr(ExprKind::Global(value), span))), span)
 }
 
 fn diagnose(fault: Fault<Syntax>) -> Diagnostic {

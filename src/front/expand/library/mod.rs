@@ -1,6 +1,7 @@
 //! The user's libraries: their names, where they are found, and what they export.
 
 mod declarations;
+mod guile;
 mod hosted;
 mod import;
 mod import_set;
@@ -61,21 +62,23 @@ impl LibraryName {
         self.0.join("/")
     }
 
-    /// R6RS writes `(srfi 1)` as `(srfi :1)` or `(srfi :1 lists)`.
+    /// R6RS writes `(srfi 1)` as `(srfi :1)` or `(srfi :1 lists)`, and Guile as `(srfi srfi-1)`.
     fn bundled(&self) -> Option<&'static index::Library> {
         match &self.0[..] {
             [srfi, number] | [srfi, number, _] if srfi == "srfi" && number.starts_with(':') => {
                 index::library(&format!("srfi/{}", &number[1..]))
             }
+            _ if let Some(number) = self.guile_srfi() => index::library(&format!("srfi/{number}")),
             _ => index::library(&self.path()),
         }
     }
 
-    /// Where it may be, in the order in which to look. Of the bundled libraries, only a SRFI can be
-    /// replaced, and only from the folders that the host puts first.
+    /// Where it may be, in the order in which to look. Of the bundled libraries, one with a name of
+    /// Guile's can be replaced, and a SRFI from the folders that the host puts first.
     fn files(&self, host: &dyn Host) -> Vec<PathBuf> {
         let folders = match self.bundled() {
             None => host.library_path(),
+            Some(_) if self.is_guile_module() => host.library_path(),
             Some(_) if self.0[0] == "srfi" => host.override_path(),
             Some(_) => Vec::new(),
         };
@@ -115,11 +118,13 @@ pub enum Library {
     Loaded(Rc<Exports>, Version),
 }
 
-/// R7RS's come first, since most of R6RS's names are theirs too.
+/// R7RS's come first, since most of R6RS's names are theirs too, and Guile's last.
 fn public_libraries() -> Vec<&'static index::Library> {
     let mut libraries = Vec::from_iter(index::public_libraries());
-    libraries
-        .sort_by_key(|library| (library.name.as_str() == "rnrs", library.name.as_str().starts_with("rnrs/")));
+    libraries.sort_by_key(|library| {
+        let name = library.name.as_str();
+        (name.starts_with("ice-9/"), name == "rnrs", name.starts_with("rnrs/"))
+    });
     libraries
 }
 
@@ -213,6 +218,9 @@ impl Expander {
             return error
                 .hint("`(import (rnrs) (cauda))` has R6RS and the commonest of Chez Scheme's additions");
         }
+        if let Some(hint) = name.guile_hint() {
+            return error.hint(hint);
+        }
         let is_numbered = name.0.iter().any(|part| part.parse::<u64>().is_ok());
         let distance = |other: &LibraryName| strsim::osa_distance(&other.path(), &name.path());
         if let Some(near) = self
@@ -253,7 +261,9 @@ impl Expander {
             (LibraryName::of_bundled(library).to_string(), environment)
         });
         let mut libraries = Vec::from_iter(libraries);
-        libraries.sort_by_key(|(name, _)| (name.starts_with("(cauda "), name == "(scheme r5rs)"));
+        libraries.sort_by_key(|(name, _)| {
+            (name.starts_with("(ice-9 "), name.starts_with("(cauda "), name == "(scheme r5rs)")
+        });
         libraries
     }
 

@@ -1,10 +1,13 @@
-//! Regular expressions, for SRFI 115. A search takes time linear in the text.
+//! Regular expressions, for SRFI 115 and `(ice-9 regex)`. A search takes time linear in the text.
 //!
 //! A match is a vector of the start and the end of each submatch, as indexes of characters, or `#f`s.
 
+mod automaton;
 mod classes;
 mod pattern;
+mod simulation;
 mod sre;
+mod subject;
 mod syntax;
 
 use std::cell::RefCell;
@@ -13,7 +16,8 @@ use super::declare::{from_value, primitives};
 use super::sequence::select;
 use crate::runtime::heap::{Record, Text, Value};
 use crate::runtime::vm::{Cx, Outcome};
-use pattern::{Extent, Pattern, Position, Subject};
+use pattern::{Extent, Pattern};
+use subject::{Position, Subject};
 
 /// Where a walk over all the matches in a string has got to. It has its own copy of the text.
 struct Cursor {
@@ -28,10 +32,10 @@ from_value! { <'h>
 
 primitives! {
     /// Returns a pair of the pattern for `sre` and the vector of the name of each submatch, or `#f`.
-    /// The type of `char_set` is that of character sets.
-    "%regexp-compile" fn compile<'h>(cx: Cx<'h>, sre: Value<'h>, char_set: Record<'h>) -> Outcome<'h> {
+    /// The type of `char_set` is that of character sets. One that `is_posix` finds the longest match.
+    "%regexp-compile" fn compile<'h>(cx: Cx<'h>, sre: Value<'h>, char_set: Record<'h>, is_posix: bool) -> Outcome<'h> {
         let (hir, names) = sre::translate(cx, sre, char_set.type_id())?;
-        let pattern = Pattern::new(cx, hir, names.len())?;
+        let pattern = Pattern::new(cx, hir, names.len(), if is_posix { Extent::Longest } else { Extent::Preferred })?;
         Ok(cx.cons(cx.foreign(pattern, size_of::<Pattern>()), cx.vector(names)?.into()))
     }
 
@@ -45,14 +49,28 @@ primitives! {
         is_whole: bool,
     ) -> Outcome<'h, Option<Value<'h>>> {
         let subject = pattern.subject(cx, string, select(Some(start), Some(end), string.len())?)?;
-        let extent = if is_whole { Extent::Whole } else { Extent::Part };
-        Ok(pattern.search(cx, &subject, Position { byte: 0, index: start }, extent)?.map(|found| found.bounds))
+        let extent = if is_whole { Extent::Whole } else { pattern.extent };
+        Ok(pattern.search(cx, &subject, subject.start, extent)?.map(|found| found.bounds))
     }
 
-    /// Returns a cursor for `%regexp-next`.
-    "%regexp-cursor" fn cursor<'h>(cx: Cx<'h>, pattern: &'h Pattern, string: Text<'h>, start: usize, end: usize) -> Outcome<'h> {
-        let subject = pattern.subject(cx, string, select(Some(start), Some(end), string.len())?)?.into_owned();
-        let cursor = Cursor { subject, next: Some(Position { byte: 0, index: start }) };
+    /// Returns a cursor for `%regexp-next`. Either end of the range may be said to be in the middle of a line.
+    "%regexp-cursor" fn cursor<'h>(
+        cx: Cx<'h>,
+        pattern: &'h Pattern,
+        string: Text<'h>,
+        start: usize,
+        end: usize,
+        starts_mid_line: bool,
+        ends_mid_line: bool,
+    ) -> Outcome<'h> {
+        let mut subject = pattern.subject(cx, string, select(Some(start), Some(end), string.len())?)?.into_owned();
+        if starts_mid_line {
+            subject.continue_before();
+        }
+        if ends_mid_line {
+            subject.continue_after();
+        }
+        let cursor = Cursor { next: Some(subject.start), subject };
         Ok(cx.foreign(RefCell::new(cursor), size_of::<Cursor>() + (end - start)))
     }
 
@@ -60,7 +78,7 @@ primitives! {
     "%regexp-next" fn next<'h>(cx: Cx<'h>, pattern: &'h Pattern, cursor: &'h RefCell<Cursor>) -> Outcome<'h, Option<Value<'h>>> {
         let cursor = &mut *cursor.borrow_mut();
         let Some(from) = cursor.next else { return Ok(None) };
-        let found = pattern.search(cx, &cursor.subject, from, Extent::Part)?;
+        let found = pattern.search(cx, &cursor.subject, from, pattern.extent)?;
         cursor.next = found.as_ref().and_then(|found| found.next);
         Ok(found.map(|found| found.bounds))
     }

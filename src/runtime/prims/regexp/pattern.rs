@@ -3,43 +3,27 @@
 //! A string of a byte a character is searched where it lies, by an automaton made for Latin-1, which is
 //! also far smaller. Any other is first copied as UTF-8.
 
-use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
+use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 
-use regex_automata::Input;
-use regex_automata::meta::{Cache, Regex};
+use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::{Capture, Class, ClassBytes, ClassBytesRange, Hir, HirKind, Look, Repetition};
 use smallvec::SmallVec;
 
+use super::automaton::{Automaton, Slot};
+use super::subject::{Encoding, Position, Subject};
 use crate::runtime::heap::{Text, Value};
 use crate::runtime::vm::{Cx, Fault, Outcome};
 
-const MOST_AUTOMATON_BYTES: usize = 32 << 20;
-
+/// Which match a search gives.
 #[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Latin1,
-    Utf8,
-}
-
-/// How much of the subject a match must cover.
-#[derive(Clone, Copy)]
 pub enum Extent {
-    Part,
+    /// Of those that start first, the one that takes the earliest alternatives, as in Perl.
+    Preferred,
+    /// Of those that start first, the longest, as in POSIX.
+    Longest,
+    /// That of all the subject.
     Whole,
-}
-
-pub struct Subject<'t> {
-    bytes: Cow<'t, [u8]>,
-    encoding: Encoding,
-}
-
-/// A place as an offset in the subject, and as an index in the string that it is part of.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub byte: usize,
-    pub index: usize,
 }
 
 pub struct Found<'h> {
@@ -48,89 +32,45 @@ pub struct Found<'h> {
     pub next: Option<Position>,
 }
 
-fn starts_character(byte: &u8) -> bool {
-    byte & 0xC0 != 0x80
-}
-
-impl Subject<'_> {
-    pub fn into_owned(self) -> Subject<'static> {
-        Subject { bytes: self.bytes.into_owned().into(), encoding: self.encoding }
-    }
-
-    fn advance(&self, from: Position, byte: usize) -> Position {
-        let characters = match self.encoding {
-            Encoding::Latin1 => byte - from.byte,
-            Encoding::Utf8 => self.bytes[from.byte..byte].iter().copied().filter(starts_character).count(),
-        };
-        Position { byte, index: from.index + characters }
-    }
-
-    fn after_character(&self, from: Position) -> Option<Position> {
-        let rest = self.bytes.get(from.byte + 1..)?;
-        let more = rest.iter().take_while(|byte| self.encoding == Encoding::Utf8 && !starts_character(byte));
-        Some(Position { byte: from.byte + 1 + more.count(), index: from.index + 1 })
-    }
-}
-
-struct Automaton {
-    regex: Regex,
-    cache: Cache,
-}
-
 pub struct Pattern {
     hir: Hir,
     /// With the whole match.
     submatches: usize,
+    /// That of a search that need not match all the subject.
+    pub extent: Extent,
     /// By encoding and extent, each made when it is first needed.
-    automata: RefCell<[[Option<Box<Automaton>>; 2]; 2]>,
+    automata: [[RefCell<Option<Box<Automaton>>>; 3]; 2],
 }
 
 impl Pattern {
-    pub fn new(cx: Cx<'_>, hir: Hir, submatches: usize) -> Outcome<'_, Self> {
-        let pattern = Pattern { hir, submatches, automata: RefCell::default() };
+    pub fn new(cx: Cx<'_>, hir: Hir, submatches: usize, extent: Extent) -> Outcome<'_, Self> {
+        let pattern = Pattern { hir, submatches, extent, automata: Default::default() };
         // So that a pattern that is too large fails here.
-        let usual = pattern.build(cx, Encoding::Latin1, Extent::Part)?;
-        pattern.automata.borrow_mut()[Encoding::Latin1 as usize][Extent::Part as usize] = Some(usual);
+        pattern.automaton(cx, Encoding::Latin1, Extent::Preferred)?;
         Ok(pattern)
     }
 
-    fn build<'h>(&self, cx: Cx<'h>, encoding: Encoding, extent: Extent) -> Outcome<'h, Box<Automaton>> {
-        let mut hir = if encoding == Encoding::Latin1 { for_latin1(&self.hir) } else { self.hir.clone() };
-        if let Extent::Whole = extent {
-            hir = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
-        }
-        let config =
-            Regex::config().utf8_empty(encoding == Encoding::Utf8).nfa_size_limit(Some(MOST_AUTOMATON_BYTES));
-        let regex = Regex::builder().configure(config).build_from_hir(&hir).map_err(|_| too_large())?;
-        // A search may keep the bounds of every submatch for every state, and a state takes 8 bytes or more.
-        cx.check_room(regex.memory_usage(), self.submatches)?;
-        let cache = regex.create_cache();
-        cx.count_outside(regex.memory_usage() + cache.memory_usage());
-        Ok(Box::new(Automaton { regex, cache }))
-    }
-
-    /// The result must be dropped, or made to own its bytes, before anything writes to `string`.
-    pub(super) fn subject<'h>(
+    fn automaton<'h>(
         &self,
         cx: Cx<'h>,
-        string: Text<'h>,
-        range: Range<usize>,
-    ) -> Outcome<'h, Subject<'h>> {
-        if let Some(cells) = string.latin1() {
-            let cells: &[Cell<u8>] = &cells[range.clone()];
-            // SAFETY: a cell has the layout of what it holds, and no primitive here writes to a string.
-            #[allow(unsafe_code)]
-            let bytes = unsafe { &*(std::ptr::from_ref(cells) as *const [u8]) };
-            // An automaton can tell Unicode's words only in UTF-8.
-            if !self.hir.properties().look_set().contains_word_unicode() || bytes.is_ascii() {
-                return Ok(Subject { bytes: bytes.into(), encoding: Encoding::Latin1 });
+        encoding: Encoding,
+        extent: Extent,
+    ) -> Outcome<'h, RefMut<'_, Automaton>> {
+        let mut automaton = self.automata[encoding as usize][extent as usize].borrow_mut();
+        if automaton.is_none() {
+            let mut hir = if encoding == Encoding::Latin1 { for_latin1(&self.hir) } else { self.hir.clone() };
+            if extent == Extent::Whole {
+                hir = Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)]);
             }
+            let kind = if extent == Extent::Longest { MatchKind::All } else { MatchKind::LeftmostFirst };
+            *automaton = Some(Box::new(Automaton::new(cx, hir, encoding, kind, self.submatches)?));
         }
-        cx.check_room(range.len(), 4)?;
-        Ok(Subject {
-            bytes: String::from_iter(string.range(range)).into_bytes().into(),
-            encoding: Encoding::Utf8,
-        })
+        Ok(RefMut::map(automaton, |automaton| automaton.as_deref_mut().expect("it has been made")))
+    }
+
+    /// See `Subject::new`.
+    pub fn subject<'h>(&self, cx: Cx<'h>, string: Text<'h>, range: Range<usize>) -> Outcome<'h, Subject<'h>> {
+        Subject::new(cx, string, range, self.hir.properties().look_set())
     }
 
     pub fn search<'h>(
@@ -140,39 +80,32 @@ impl Pattern {
         from: Position,
         extent: Extent,
     ) -> Outcome<'h, Option<Found<'h>>> {
-        let offsets = match &mut self.automata.borrow_mut()[subject.encoding as usize][extent as usize] {
-            Some(automaton) => automaton.find(subject, from, self.submatches),
-            absent => {
-                absent.insert(self.build(cx, subject.encoding, extent)?).find(subject, from, self.submatches)
-            }
+        let find = |extent, input, slots: &mut [Slot]| {
+            self.automaton(cx, subject.encoding, extent)?.find(cx, subject, input, slots)
         };
-        let [Some(start), Some(end), ..] = offsets[..] else { return Ok(None) };
-        let start = subject.advance(from, start);
+        let mut input = subject.input(from.byte);
+        if extent == Extent::Longest {
+            let mut preferred = [None; 2];
+            let (true, [Some(start), _]) = (find(Extent::Preferred, input, &mut preferred)?, preferred)
+            else {
+                return Ok(None);
+            };
+            input = subject.input(start.get()).anchored(Anchored::Yes);
+        }
+        let mut slots: SmallVec<[Slot; 16]> = SmallVec::from_elem(None, 2 * self.submatches);
+        let (true, &[Some(start), Some(end), ..]) = (find(extent, input, &mut slots)?, &slots[..]) else {
+            return Ok(None);
+        };
+        let start = subject.advance(from, start.get());
         let index = |byte| cx.integer(subject.advance(start, byte).index as i64);
-        let bounds = cx.vector(offsets.iter().map(|byte| byte.map_or(Value::FALSE, index)))?.into();
-        let next = if end == start.byte {
+        let bounds =
+            cx.vector(slots.iter().map(|slot| slot.map_or(Value::FALSE, |byte| index(byte.get()))))?;
+        let next = if end.get() == start.byte {
             subject.after_character(start)
         } else {
-            Some(subject.advance(start, end))
+            Some(subject.advance(start, end.get()))
         };
-        Ok(Some(Found { bounds, next }))
-    }
-}
-
-impl Automaton {
-    /// The offsets of the start and the end of each submatch. There are none if nothing matches.
-    fn find(
-        &mut self,
-        subject: &Subject<'_>,
-        from: Position,
-        submatches: usize,
-    ) -> SmallVec<[Option<usize>; 16]> {
-        let mut slots: SmallVec<[_; 16]> = SmallVec::from_elem(None, 2 * submatches);
-        let input = Input::new(&*subject.bytes).range(from.byte..);
-        match self.regex.search_slots_with(&mut self.cache, &input, &mut slots) {
-            Some(_) => slots.iter().map(|slot| slot.map(|offset| offset.get())).collect(),
-            None => SmallVec::new(),
-        }
+        Ok(Some(Found { bounds: bounds.into(), next }))
     }
 }
 

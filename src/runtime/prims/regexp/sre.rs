@@ -12,6 +12,8 @@ use crate::runtime::vm::{Cx, Fault, Outcome};
 pub const MOST_DEPTH: usize = 200;
 /// Counts forms, characters and ranges.
 pub const MOST_PARTS: usize = 2_000_000;
+/// Stands for `bog` and `eog`, which the regex crates lack. No SRE has its own meaning.
+pub const GRAPHEME_EDGE: Look = Look::WordStartHalfAscii;
 
 struct Translator<'h> {
     cx: Cx<'h>,
@@ -112,7 +114,7 @@ impl<'h> Translator<'h> {
             "nwb" => Hir::look(if mode.is_ascii { Look::WordAsciiNegate } else { Look::WordUnicodeNegate }),
             "word" => self.spend(1000).map(|()| word_of(mode.any(), mode))?,
             "bog" | "eog" if mode.is_ascii => Hir::empty(),
-            "bog" | "eog" => return Err(Fault::error("`grapheme` is supported, but not", &[sre])),
+            "bog" | "eog" => Hir::look(GRAPHEME_EDGE),
             "grapheme" if mode.is_ascii => one_of(mode.any()),
             "grapheme" => self.spend(2000).map(|()| classes::grapheme())?,
             _ => one_of(self.class(sre, mode)?),
