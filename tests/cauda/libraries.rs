@@ -76,6 +76,8 @@ fn other_schemes_names_get_ours() {
     for (program, hint) in [
         ("(hash-set! 0 1 2)", "hint: for `hash-set!`, write `hash-table-set!`"),
         ("(use-modules (ice-9 threads))", "hint: of Guile's own modules, cauda has (ice-9 format), "),
+        ("(use-modules (srfi srfi-9 gnu))", "hint: of Guile's own modules"),
+        ("(define-module (a) #:export (b))", "write `define-library`"),
         ("(use-modules (srfi srfi-171))", "hint: cauda does not have SRFI 171"),
         ("(use-modules ((srfi srfi-1) #:select (flod)))", "`flod` is not exported"),
         ("(use-modules ((srfi srfi-1) #:select))", "expected an option and its value"),
@@ -119,6 +121,14 @@ fn run_among(files: &[(&str, &str)], arguments: &[&str]) -> String {
         std::fs::write(path, text).unwrap();
     }
     transcript(&cauda().current_dir(&folder).args(arguments).output().unwrap())
+}
+
+#[test]
+fn guiles_names_give_way_to_the_users_own() {
+    let module = "(define-library (ice-9 match) (import (scheme base)) (export own) (begin (define own 1)))";
+    let files = [("ice-9/match.sld", module), ("main.scm", "(use-modules (ice-9 match)) (display own)")];
+    assert_eq!(run_among(&files, &["main.scm"]).trim_end(), "1");
+    assert_eq!(run("(define (f) (use-modules 2)) (define (use-modules x) (display x)) (f)").trim_end(), "2");
 }
 
 #[test]

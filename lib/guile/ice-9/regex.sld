@@ -47,15 +47,16 @@
 `(regexp-exec (make-regexp \"a$\") \"a\" 0 regexp/noteol)` => `#f`"
              2))
 
-    (define-record-type regexp (%regexp pattern) %regexp? (pattern %pattern))
+    (define-record-type <regexp> (%regexp source pattern) %regexp? (source %source) (pattern %pattern))
 
     (define (%has? flags flag) (not (zero? (bitwise-and flags flag))))
 
     (define (%compile who pattern flags)
       (unless (string? pattern) (%wrong-type who "a string" pattern))
       (let* ((all (apply bitwise-ior flags))
-             (sre (%posix->sre (string->symbol who) pattern (memv regexp/basic flags) (%has? all regexp/newline))))
-        (%regexp (car (%regexp-compile (if (%has? all regexp/icase) (list 'w/nocase sre) sre) char-set:empty #t)))))
+             (sre (%posix->sre (string->symbol who) pattern (memv regexp/basic flags) (%has? all regexp/newline)))
+             (compiled (%regexp-compile (if (%has? all regexp/icase) (list 'w/nocase sre) sre) char-set:empty #t)))
+        (%regexp (string-copy pattern) (car compiled))))
 
     (define (make-regexp pattern . flags)
       "Compiles `pattern`, which is in POSIX's syntax. The flags are `regexp/icase`, `regexp/newline` and
@@ -79,7 +80,7 @@
                       ((hash-table-ref/default %recent re #f))
                       (else (let ((compiled (%compile who re '())))
                               (when (>= (hash-table-size %recent) %most-recent) (set! %recent (make-hash-table)))
-                              (hash-table-set! %recent (string-copy re) compiled)
+                              (hash-table-set! %recent (%source compiled) compiled)
                               compiled)))))
 
     (define (regexp-quote string)
@@ -237,6 +238,7 @@ of `regexp/notbol` and `regexp/noteol`.
       (let loop ((items items))
         (unless (null? items)
           (let ((item (car items)))
+            ;; The usual last item is a tail call, so any number of matches take constant space.
             (cond ((equal? items '(post)) (write-post))
                   (else (cond ((string? item) (write-string item port))
                               ((exact-integer? item) (write-string (or (match:substring match item) "") port))

@@ -55,6 +55,7 @@ impl Problem {
                 "#reader" => {
                     "DrRacket saved this file with a header for a teaching language; delete the header"
                 }
+                "#:export" | "#:use-module" => "this is for Guile's `define-module`; write `define-library`",
                 "#rx" | "#px" | "#hash" | "#hasheq" | "#s" => "this is Racket syntax",
                 _ if text.starts_with("#%") => "this is Racket syntax; libraries are loaded with `import`",
                 _ if text.starts_with("#:") => "R7RS has no keywords; use a quoted symbol",

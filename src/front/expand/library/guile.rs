@@ -23,7 +23,7 @@ impl LibraryName {
     }
 
     pub(super) fn is_guile_module(&self) -> bool {
-        self.0[0] == "ice-9" || self.guile_srfi().is_some()
+        matches!(&self.0[..], [first, second, ..] if first == "ice-9" || first == "srfi" && second.starts_with("srfi-"))
     }
 
     /// What to say if this is one of Guile's modules, and cannot be found.

@@ -37,7 +37,7 @@ pub struct Automaton {
 }
 
 struct LongSearch {
-    /// There is none for a pattern that is too large for its cache.
+    /// There is none for a pattern that looks for graphemes, or is too large for its cache.
     dfa: Option<(hybrid::regex::Regex, hybrid::regex::Cache)>,
     simulation: Simulation,
 }
@@ -71,6 +71,7 @@ impl Automaton {
         mut input: Input<'_>,
         slots: &mut [Slot],
     ) -> Outcome<'h, bool> {
+        // Only the simulation knows the edges of graphemes.
         let needs_simulation = !subject.grapheme_edges.is_empty();
         let is_short = |input: &Input| !needs_simulation && input.get_span().len() <= self.short_bytes;
         if !is_short(&input) {
