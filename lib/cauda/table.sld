@@ -11,7 +11,7 @@
   (begin
     ;; The primitives know the fields up to `weak?` by their order.
     (define-record-type %hash-table
-      (%table entries buckets kind size end settled collections full-collections weak? mutable?
+      (%table entries buckets kind size end settled aged collections full-collections weak? mutable?
               equivalence hash)
       %table?
       (entries %entries %set-entries!)
@@ -20,6 +20,7 @@
       (size %counted %set-size!)
       (end %end %set-end!)
       (settled %settled %set-settled!)
+      (aged %aged %set-aged!)
       (collections %collections)
       (full-collections %full-collections)
       (weak? %weak? %set-weak!)
@@ -45,7 +46,7 @@
                         ((eq? same? =) number-hash)
                         ((eq? same? equal?) default-hash)
                         (else %no-hash))))
-        (%table '#() %no-buckets kind 0 0 0 0 0 #f #t same? hash)))
+        (%table '#() %no-buckets kind 0 0 0 0 0 0 #f #t same? hash)))
 
     (define (%no-hash key (bound #f)) 0)
 
@@ -66,7 +67,7 @@
       (%counted table))
 
     (define (%empty-table-like table)
-      (%table '#() %no-buckets (%kind table) 0 0 0 0 0 (%weak? table) #t
+      (%table '#() %no-buckets (%kind table) 0 0 0 0 0 0 (%weak? table) #t
               (%equivalence table) (%hash-function table)))
 
     (define (%copy-table table)
@@ -74,7 +75,7 @@
           (let ((copy (%empty-table-like table)))
             (%walk-entries table (key value) (next) (begin (%put! copy key value) (next)) copy))
           (%table (vector-copy (%entries table)) (bytevector-copy (%buckets table)) (%kind table)
-                  (%counted table) (%end table) (%settled table) (%collections table)
+                  (%counted table) (%end table) (%settled table) (%aged table) (%collections table)
                   (%full-collections table) #f #t (%equivalence table) (%hash-function table))))
 
     (define (%clear! table)
@@ -82,7 +83,8 @@
       (%set-buckets! table %no-buckets)
       (%set-size! table 0)
       (%set-end! table 0)
-      (%set-settled! table 0))
+      (%set-settled! table 0)
+      (%set-aged! table 0))
 
     (define-syntax %check-table
       (syntax-rules ()

@@ -20,9 +20,8 @@
 
 (define (message thunk) (guard (e (#t (error-object-message e))) (thunk)))
 
-;; Each large vector counts towards a collection, and sixteen megabytes of them towards a full one.
-(define (make-garbage megabytes)
-  (do ((i 0 (+ i 1))) ((= i megabytes)) (make-bytevector 1048576)))
+;; One megabyte at once brings on a minor collection, and twenty a full one.
+(define (make-garbage megabytes) (make-bytevector (* megabytes 1048576)))
 
 (test-begin "hash tables")
 
@@ -65,7 +64,7 @@
                      (make-garbage megabytes)
                      (test-equal (tabulate (length keys) values) (look-up-all (hash-table-copy table) keys))
                      (test-equal (tabulate (length keys) values) (look-up-all table keys))))
-                 '(1 1 20 1))))
+                 '(1 1 1 20 1 1))))
    (list eq? equal? equal? (make-default-comparator))
    (list list make-point (lambda (i) (list "nested" (make-point i))) make-point))
   (let* ((objects (list (list 1) (make-point 1) car (string #\a) (make-vector 5000 0) 1e300))

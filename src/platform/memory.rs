@@ -22,10 +22,6 @@ impl Region {
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
         self.0.as_mut_ptr()
     }
-
-    pub fn fill(&mut self, bytes: usize, byte: u8) {
-        self.0[..bytes].fill(byte);
-    }
 }
 
 /// Asks for huge pages, which make the first touch of a region several times cheaper.

@@ -13,7 +13,7 @@ use cauda::{
 
 /// Makes garbage of every age, so that both kinds of collection happen.
 const CHURN: &str = "(do ((i 0 (+ i 1)) (kept '() (cons (make-vector 100 i) kept))) ((= i 2000))
-                       (make-vector 10000 i))";
+                       (make-vector (if (= i 1000) 2000000 10000) i))";
 const SPIN: &str =
     "(let again () (guard (e (#t (again))) (dynamic-wind list (lambda () (let spin () (spin))) again)))";
 

@@ -30,12 +30,6 @@ impl Region {
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
         self.start.as_ptr()
     }
-
-    pub fn fill(&mut self, bytes: usize, byte: u8) {
-        assert!(bytes <= self.layout.size());
-        // SAFETY: that many bytes are within the region.
-        unsafe { self.start.write_bytes(byte, bytes) }
-    }
 }
 
 impl Drop for Region {

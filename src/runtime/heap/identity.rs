@@ -3,7 +3,7 @@
 
 use hashbrown::HashMap;
 
-use super::layout::{Header, LARGE_WORDS, PAIR_TAG, TAG_MASK};
+use super::layout::{LARGE_WORDS, PAIR_TAG, TAG_MASK};
 use super::{Heap, Value};
 
 /// The numbers given out, by the bits of the object.
@@ -15,20 +15,27 @@ pub(super) struct Identities {
 }
 
 impl Heap {
-    /// Follows the objects that moved, and forgets the others in the emptied spaces.
-    ///
-    /// # Safety
-    /// The nursery, and the old space if `full`, must have just been emptied and still be mapped.
-    pub(super) unsafe fn follow_identities(&mut self, full: bool) {
-        let Some(Identities { young, old, .. }) = self.identities.get_mut() else { return };
-        let moved_too = full.then(|| std::mem::take(old));
-        for (bits, number) in std::mem::take(young).into_iter().chain(moved_too.into_iter().flatten()) {
-            // SAFETY: every object has two words, and only small ones are numbered.
-            let [first, second] = unsafe { ((bits & !TAG_MASK) as *const [u64; 2]).read() };
-            if first == Header::FORWARDED.0 {
-                old.insert(second, number);
+    /// After a minor collection. `forwarded` gives where a young object went, if it was alive.
+    pub(super) fn follow_young_identities(&self, forwarded: impl Fn(u64) -> Option<u64>) {
+        let Some(Identities { young, old, .. }) = &mut *self.identities.borrow_mut() else { return };
+        for (bits, number) in std::mem::take(young) {
+            if let Some(moved) = forwarded(bits) {
+                if self.in_nursery(moved as usize) { &mut *young } else { &mut *old }.insert(moved, number);
             }
         }
+    }
+
+    pub(super) fn retain_identities(&mut self, is_alive: impl Fn(u64) -> bool) {
+        let Some(Identities { young, old, .. }) = self.identities.get_mut() else { return };
+        for numbers in [young, old] {
+            numbers.retain(|&bits, _| is_alive(bits));
+        }
+    }
+
+    /// After a compaction. `forward` gives where an old object went.
+    pub(super) fn follow_old_identities(&mut self, forward: impl Fn(u64) -> u64) {
+        let Some(Identities { old, .. }) = self.identities.get_mut() else { return };
+        *old = old.iter().map(|(&bits, &number)| (forward(bits), number)).collect();
     }
 
     /// A number that is the same for as long as `value` lives, and that few other values have.
@@ -38,7 +45,7 @@ impl Heap {
             return bits;
         }
         if bits & TAG_MASK != PAIR_TAG {
-            // A large object is never forwarded, so nothing would tell whether it is alive.
+            // A large object that stays young leaves no forwarding address to tell that it is alive.
             // SAFETY: every object but a pair has a header.
             let length = unsafe { super::object::header(value, bits & TAG_MASK) }.length();
             if length >= LARGE_WORDS {

@@ -109,23 +109,28 @@ impl Header {
         Header((length as u64) << LENGTH_SHIFT | (id as u64) << ID_SHIFT | (kind as u64) << 4 | HEADER_TAG)
     }
 
+    #[inline]
     pub fn from_word(word: u64) -> Option<Self> {
         (word & HEADER_MASK == HEADER_TAG).then_some(Header(word))
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         // SAFETY: these are four bits, and `Kind` has a variant for each value of those.
         unsafe { std::mem::transmute(self.0 as u8 >> 4) }
     }
 
+    #[inline]
     pub fn id(self) -> u32 {
         self.0 as u32 >> ID_SHIFT
     }
 
+    #[inline]
     pub fn length(self) -> usize {
         (self.0 >> LENGTH_SHIFT) as usize
     }
 
+    #[inline]
     pub fn holds_values(self) -> bool {
         self.kind() as u8 <= Kind::Widened as u8
     }

@@ -1,6 +1,6 @@
 //! Scheme values and the generational, moving heap that holds them. Knows nothing of code or frames.
 //!
-//! Invariant: allocation never collects. A full nursery spills into the old space and sets a flag,
+//! Invariant: allocation never collects. A full eden spills into the old space and sets a flag,
 //! and the VM collects between instructions. So Rust code needs no rooting: a `Value<'h>` borrows
 //! the heap, and `collect` takes `&mut self`. Running the suites with `Heap::stress` checks this.
 
@@ -11,6 +11,7 @@ mod condition;
 mod identity;
 pub mod layout;
 mod numeric_vector;
+mod nursery;
 mod object;
 mod record_type;
 mod roots;
@@ -27,6 +28,7 @@ use std::mem::offset_of;
 pub use collect::{Mutator, Statistics, Tracer};
 pub use condition::{Condition, ConditionKind};
 pub use numeric_vector::{ElementType, NumericVector};
+pub use nursery::NURSERY_MAX_BYTES;
 pub use object::{
     Boxed, Bytes, Closure, Pair, Record, Segment, Values, Vector, copy_cells, copy_words, find_bytes,
 };
@@ -38,16 +40,13 @@ pub use value::{FIXNUM_MAX, Symbol, Value, View};
 
 use crate::base::ledger::Ledger;
 use crate::base::source::Name;
-use crate::platform::memory::Region;
+use collect::EDEN_MIN_BYTES;
 use layout::{LARGE_WORDS, WORD};
+use nursery::{LARGE_MAX_BYTES, LargeSpace, Nursery};
 use roots::RootTable;
 use space::{Block, Chunks};
 use table::Symbols;
 
-/// The nursery starts at a size that fits a core's cache, and grows if much of it survives.
-const NURSERY_MIN_BYTES: usize = 512 << 10;
-pub const NURSERY_MAX_BYTES: usize = 32 << 20;
-const LOG_ENTRIES: usize = 8192;
 pub const DEFAULT_MAX_BYTES: usize = 2 << 30;
 
 /// An allocation would pass the heap limit, or the system has no memory for it.
@@ -55,6 +54,7 @@ pub const DEFAULT_MAX_BYTES: usize = 2 << 30;
 pub struct TooLarge;
 
 /// An object that owns memory or a resource outside the heap.
+#[derive(Clone, Copy)]
 struct Owner {
     object: u64,
     weight: usize,
@@ -72,19 +72,23 @@ pub struct Heap {
     /// Where `top` was when a young value was last stored anywhere: see `horizon`.
     top_at_store: Cell<usize>,
 
-    nursery: Region,
-    nursery_bytes: usize,
+    nursery: Nursery,
+    young_large: RefCell<LargeSpace>,
     log: Vec<usize>,
     log_overflow: RefCell<Vec<usize>>,
+    /// Log entries for the slots that the last collection left holding young values.
+    remembered: Vec<usize>,
     old: RefCell<Chunks>,
     large: RefCell<Vec<Block>>,
+    /// How many of those were there at the last collection.
+    scanned_blocks: usize,
     young_owners: RefCell<Vec<Owner>>,
     old_owners: Vec<Owner>,
-    /// Bytes taken outside the nursery since the last collection.
+    /// Bytes taken outside eden since the last collection.
     spilled: Cell<usize>,
     /// Where `top` is to seem past the limit, for the profiler. What is spilled brings it nearer.
     pretended_end: Cell<usize>,
-    /// Bytes in large objects, and owned by old objects, tables and code.
+    /// Bytes in large old objects, and owned by old objects, tables and code.
     outside: Cell<usize>,
     /// What the front end holds.
     ledger: Ledger,
@@ -117,9 +121,8 @@ pub mod offsets {
 
 impl Default for Heap {
     fn default() -> Self {
-        let mut nursery = reserve(NURSERY_MAX_BYTES);
-        let nursery_start = nursery.as_mut_ptr() as usize;
-        let mut log = Vec::with_capacity(LOG_ENTRIES);
+        let (nursery, policy) = (Nursery::default(), collect::Policy::default());
+        let mut log = Vec::with_capacity(policy.log_entries());
         let log_start: *mut usize = log.as_mut_ptr();
         let mut record_types = record_type::RecordTypes::default();
         record_types.insert(Condition::shape());
@@ -127,20 +130,22 @@ impl Default for Heap {
         let ledger = Ledger::default();
         ledger.set_limit(DEFAULT_MAX_BYTES);
         Heap {
-            top: Cell::new(nursery_start),
-            limit: Cell::new(nursery_start + NURSERY_MIN_BYTES),
-            nursery_start,
+            top: Cell::new(nursery.eden()),
+            limit: Cell::new(nursery.eden() + policy.eden_bytes),
+            nursery_start: nursery.start,
             log_top: Cell::new(log_start),
-            log_end: log_start.wrapping_add(LOG_ENTRIES),
+            log_end: log_start.wrapping_add(policy.log_entries()),
             root_slots: Cell::new(std::ptr::null()),
             wants_collection: Cell::new(false),
             top_at_store: Cell::new(0),
+            young_large: RefCell::new(LargeSpace::new(&nursery)),
             nursery,
-            nursery_bytes: NURSERY_MIN_BYTES,
             log,
             log_overflow: RefCell::default(),
+            remembered: Vec::new(),
             old: RefCell::default(),
             large: RefCell::default(),
+            scanned_blocks: 0,
             young_owners: RefCell::default(),
             old_owners: Vec::new(),
             spilled: Cell::new(0),
@@ -153,7 +158,7 @@ impl Default for Heap {
             type_displays: Cell::new(record_types.displays()),
             record_types: RefCell::new(record_types),
             procedure_names: Vec::new(),
-            policy: collect::Policy::default(),
+            policy,
             statistics: Statistics::default(),
         }
     }
@@ -172,23 +177,40 @@ impl Heap {
         object as *mut u64
     }
 
-    /// Allocates outside the nursery. The next collection scans such objects whole, so filling
-    /// them needs no barrier.
+    /// Allocates what is large, or past the limit. The next collection scans whole any object that is
+    /// born old, so filling one needs no barrier.
     #[cold]
     fn spill(&self, words: usize) -> *mut u64 {
-        // Its address will not say that it is newer than what it holds.
+        // Its address may not say that it is newer than what it holds.
         self.top_at_store.set(self.top.get());
-        if words <= LARGE_WORDS {
-            self.wants_collection.set(true);
-            self.spilled.set(self.spilled.get() + words * WORD);
-            return self.old.borrow_mut().allocate(words);
+        if words > LARGE_WORDS {
+            return self.allocate_large(words);
         }
-        let block = Block::new(words);
-        self.count_outside(block.bytes());
-        self.large.borrow_mut().push_mut(block).object()
+        self.wants_collection.set(true);
+        if self.has_slack(words * WORD) {
+            return self.top.replace(self.top.get() + words * WORD) as *mut u64;
+        }
+        self.spilled.set(self.spilled.get() + words * WORD);
+        self.old.borrow_mut().allocate(words)
     }
 
-    /// Whether `bytes` more fit in the nursery.
+    fn allocate_large(&self, words: usize) -> *mut u64 {
+        // A third is for what is new, a third for the object that passes that, and a third for survivors.
+        let (bytes, room) = (words * WORD, self.room_for_large());
+        if bytes <= room / 3
+            && let Some(object) = self.young_large.borrow_mut().allocate(words, room)
+        {
+            self.count_spilled(bytes);
+            if self.spilled.get() + bytes > room / 3 {
+                self.wants_collection.set(true);
+            }
+            return object;
+        }
+        self.count_outside(bytes);
+        self.large.borrow_mut().push_mut(Block::new(words)).object()
+    }
+
+    /// Whether `bytes` more fit in eden.
     #[inline]
     pub fn has_room(&self, bytes: usize) -> bool {
         self.top.get() + bytes <= self.limit.get()
@@ -199,10 +221,10 @@ impl Heap {
     pub fn check_room(&self, count: usize, size: usize) -> Result<(), TooLarge> {
         let bytes = count.saturating_mul(size);
         // A header has 32 bits for the length.
-        let fits = bytes <= NURSERY_MIN_BYTES
+        let fits = bytes <= EDEN_MIN_BYTES
             || u32::try_from(count).is_ok()
                 && bytes <= self.policy.max_bytes
-                && (bytes <= NURSERY_MAX_BYTES || space::can_reserve(bytes));
+                && (bytes <= LARGE_MAX_BYTES || space::can_reserve(bytes));
         if fits { Ok(()) } else { Err(TooLarge) }
     }
 
@@ -223,7 +245,7 @@ impl Heap {
         self.spilled.set(self.spilled.get() + bytes);
         self.pretended_end.update(|end| end.saturating_sub(bytes));
         self.limit.update(|limit| limit.min(self.pretended_end.get()));
-        if self.spilled.get() > self.nursery_bytes || self.top.get() > self.limit.get() {
+        if self.spilled.get() > self.policy.eden_bytes || self.top.get() > self.limit.get() {
             self.wants_collection.set(true);
         }
     }
@@ -239,7 +261,7 @@ impl Heap {
         self.wants_collection.get()
     }
 
-    /// Whether the next collection will move `value`, even a minor one. A fixnum or float that
+    /// Whether the next collection may move `value`, even a minor one. A fixnum or float that
     /// looks like a nursery address gets a harmless yes.
     #[inline]
     pub fn is_young(&self, value: Value<'_>) -> bool {
@@ -263,11 +285,11 @@ impl Heap {
         }
     }
 
-    /// An address in the nursery. An object at or past it cannot be reached from `value`, from a root, or
-    /// from any older object, since an object is made of older ones and none has been stored since.
+    /// An object in eden at or past this address cannot be reached from `value`, from a root, or from any
+    /// older object, since an object is made of older ones and none has been stored since.
     #[inline(always)]
     pub fn horizon(&self, value: Value<'_>) -> usize {
-        // Objects may have been made outside the nursery, where an address says nothing.
+        // Objects may have been made outside eden, where an address says nothing.
         if self.wants_collection() {
             return usize::MAX;
         }

@@ -14,6 +14,7 @@ macro_rules! objects {
         pub struct $name<'h>(pub(super) Value<'h>);
 
         impl<'h> From<$name<'h>> for Value<'h> {
+            #[inline]
             fn from(object: $name<'h>) -> Self {
                 object.0
             }

@@ -116,4 +116,18 @@ impl Heap {
     pub const fn log_entry_for_root(index: u32) -> usize {
         (index as usize) << 1 | 1
     }
+
+    /// The index of the root that a log entry names, if it names one.
+    #[inline]
+    pub(super) fn logged_root(entry: usize) -> Option<usize> {
+        (entry & 1 == 1).then_some(entry >> 1)
+    }
+
+    #[inline]
+    pub(super) fn logged_slot(&self, entry: usize) -> *mut u64 {
+        match Heap::logged_root(entry) {
+            Some(index) => self.root_slots.get().wrapping_add(index).cast_mut().cast(),
+            None => entry as *mut u64,
+        }
+    }
 }

@@ -1,11 +1,16 @@
 //! Where old objects live: chunks that fill in order, and separate blocks for large objects.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 
 use super::layout::WORD;
 use crate::platform::memory::{Region, expect_heavy_use};
 
-const CHUNK_BYTES: usize = 4 << 20;
+/// A chunk is aligned to its size, so an address tells which chunk it is in.
+pub const CHUNK_BYTES: usize = 256 << 10;
+pub const CHUNK_WORDS: usize = CHUNK_BYTES / WORD;
+/// Chunks come from the system, and go back to it, in slabs.
+const SLAB_BYTES: usize = 4 << 20;
 
 /// Reserves address space. Pages cost memory only once they are touched.
 pub fn reserve(bytes: usize) -> Region {
@@ -21,101 +26,123 @@ fn words_layout(words: usize) -> Layout {
     Layout::array::<u64>(words).expect("sizes are checked against the heap limit")
 }
 
-struct Chunk {
-    memory: Region,
-    /// Where its objects end. Out of date for the last chunk, which `Chunks::top` tracks.
-    end: *mut u64,
+/// Fills memory that is free, so that a stale pointer reads nonsense at once instead of working by luck.
+///
+/// # Safety
+/// The heap must own these addresses, and nothing there may be alive.
+pub unsafe fn poison(addresses: Range<usize>) {
+    // SAFETY: the caller vouches for the memory.
+    unsafe { (addresses.start as *mut u8).write_bytes(0xdf, addresses.len()) }
 }
 
-/// A queue of objects: allocation appends, and the collector scans whatever is new.
+/// The addresses of the whole chunks in a slab.
+fn chunks_in(slab: &Region) -> Range<usize> {
+    let start = slab.as_ptr() as usize;
+    start.next_multiple_of(CHUNK_BYTES)..(start + SLAB_BYTES) / CHUNK_BYTES * CHUNK_BYTES
+}
+
+/// The small old objects. They are allocated in order.
+#[derive(Default)]
 pub struct Chunks {
-    chunks: Vec<Chunk>,
-    /// Emptied chunks. Using one again is much cheaper than getting fresh pages from the system.
-    spare: Vec<Region>,
-    pub top: *mut u64,
-    pub limit: *mut u64,
+    slabs: Vec<Region>,
+    /// The addresses of the chunks in use, oldest first.
+    used: Vec<usize>,
+    /// Empty chunks. Using one again is much cheaper than getting fresh pages from the system.
+    spare: Vec<usize>,
+    top: usize,
+    limit: usize,
+    /// Bytes in objects, apart from those in the chunk that is being filled.
     earlier_bytes: usize,
-    scanned_chunk: usize,
-    scanned: *mut u64,
-}
-
-impl Default for Chunks {
-    fn default() -> Self {
-        let null = std::ptr::null_mut();
-        Chunks {
-            chunks: Vec::new(),
-            spare: Vec::new(),
-            top: null,
-            limit: null,
-            earlier_bytes: 0,
-            scanned_chunk: 0,
-            scanned: null,
-        }
-    }
+    /// Where the objects that `take_new` has yet to give start, in the chunk that is being filled.
+    new_start: usize,
+    /// Such objects in other chunks.
+    earlier_new: Vec<Range<usize>>,
 }
 
 impl Chunks {
     #[inline]
     pub fn allocate(&mut self, words: usize) -> *mut u64 {
-        if self.top.wrapping_add(words) > self.limit {
+        if self.top + words * WORD > self.limit {
             self.grow();
         }
         let object = self.top;
-        self.top = object.wrapping_add(words);
-        object
+        self.top = object + words * WORD;
+        object as *mut u64
     }
 
     #[cold]
     fn grow(&mut self) {
-        self.earlier_bytes = self.bytes();
-        let mut memory = self.spare.pop().unwrap_or_else(|| reserve(CHUNK_BYTES));
-        let start = memory.as_mut_ptr().cast::<u64>();
-        match self.chunks.last_mut() {
-            Some(full) => {
-                full.end = self.top;
-                expect_heavy_use(memory.as_ptr(), CHUNK_BYTES);
+        if self.spare.is_empty() {
+            let slab = reserve(SLAB_BYTES);
+            if !self.slabs.is_empty() {
+                expect_heavy_use(slab.as_ptr(), SLAB_BYTES);
             }
-            None => self.scanned = start,
+            self.spare.extend(chunks_in(&slab).step_by(CHUNK_BYTES));
+            self.slabs.push(slab);
         }
-        (self.top, self.limit) = (start, start.wrapping_add(CHUNK_BYTES / WORD));
-        self.chunks.push(Chunk { memory, end: start });
+        let chunk = self.spare.pop().expect("a slab holds several chunks");
+        self.earlier_bytes = self.bytes();
+        self.earlier_new.push(self.new_start..self.top);
+        (self.new_start, self.top, self.limit) = (chunk, chunk, chunk + CHUNK_BYTES);
+        self.used.push(chunk);
     }
 
-    /// An empty space to copy this one into.
-    pub fn successor(&mut self) -> Chunks {
-        Chunks { spare: std::mem::take(&mut self.spare), ..Chunks::default() }
+    pub fn used(&self) -> &[usize] {
+        &self.used
     }
 
-    pub fn recycle(&mut self, emptied: Chunks) {
-        self.spare.extend(emptied.chunks.into_iter().map(|chunk| chunk.memory));
+    /// What the last full collection found alive, and all that has been allocated since.
+    pub fn bytes(&self) -> usize {
+        self.earlier_bytes + (self.top - self.limit.saturating_sub(CHUNK_BYTES))
     }
 
-    /// Gives spare chunks beyond `bytes` back to the system, and returns the size of the rest.
-    pub fn trim(&mut self, bytes: usize) -> usize {
-        self.spare.truncate(bytes / CHUNK_BYTES);
+    /// The runs of objects that have been allocated since the last call.
+    pub fn take_new(&mut self) -> Vec<Range<usize>> {
+        let mut runs = std::mem::take(&mut self.earlier_new);
+        runs.extend(Some(self.new_start..self.top).filter(|run| !run.is_empty()));
+        self.new_start = self.top;
+        runs
+    }
+
+    /// Ends a full collection, which has left `live_bytes` of objects and nothing in the chunks `emptied`.
+    pub fn release(&mut self, mut emptied: Vec<usize>, live_bytes: usize) {
+        emptied.sort_unstable();
+        self.used.retain(|chunk| emptied.binary_search(chunk).is_err());
+        self.spare.append(&mut emptied);
+        // Always taking them in one order lets the slabs at the other end become empty.
+        self.spare.sort_unstable();
+        (self.new_start, self.top, self.limit, self.earlier_bytes) = (0, 0, 0, live_bytes);
+    }
+
+    pub fn spare_bytes(&self) -> usize {
         self.spare.len() * CHUNK_BYTES
     }
 
-    pub fn bytes(&self) -> usize {
-        self.earlier_bytes
-            + self.chunks.last().map_or(0, |last| self.top as usize - last.memory.as_ptr() as usize)
+    /// Gives empty slabs back to the system until about `bytes` are spare. It must follow `release`.
+    pub fn trim(&mut self, bytes: usize) {
+        let spare = &mut self.spare;
+        self.slabs.sort_unstable_by_key(Region::as_ptr);
+        self.slabs.retain(|slab| {
+            let chunks = chunks_in(slab);
+            let [first, end] =
+                [chunks.start, chunks.end].map(|bound| spare.partition_point(|&it| it < bound));
+            let is_unwanted = (end - first) * CHUNK_BYTES == chunks.len()
+                && spare.len() * CHUNK_BYTES >= bytes + chunks.len();
+            if is_unwanted {
+                spare.drain(first..end);
+            }
+            !is_unwanted
+        });
     }
 
-    /// The next run of objects that has not been handed out for scanning.
-    #[inline]
-    pub fn take_unscanned(&mut self) -> Option<(*mut u64, *mut u64)> {
-        let start = self.scanned;
-        if let Some(next) = self.chunks.get_mut(self.scanned_chunk + 1) {
-            self.scanned = next.memory.as_mut_ptr().cast();
-            self.scanned_chunk += 1;
-            return Some((start, self.chunks[self.scanned_chunk - 1].end));
-        }
-        self.scanned = self.top;
-        (start < self.top).then_some((start, self.top))
+    /// What has been taken from the system.
+    #[cfg(test)]
+    pub fn reserved_bytes(&self) -> usize {
+        self.slabs.len() * SLAB_BYTES
     }
 }
 
-/// A large object, after one word that a full collection uses as its mark.
+/// A large old object, after one word that a full collection uses as its mark. It never moves.
 pub struct Block {
     mark: *mut u64,
     words: usize,
@@ -142,6 +169,10 @@ impl Block {
 
     pub fn bytes(&self) -> usize {
         self.words * WORD
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.object() as usize..self.object() as usize + self.bytes()
     }
 
     /// Marks the block that holds `object`, and says whether that is new.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::layout::LARGE_WORDS;
-use super::{Heap, Mutator, Root, Segment, Tracer, Value};
+use super::{Heap, Mutator, Pair, Root, Segment, Tracer, Value};
 
 struct NoMachine;
 
@@ -23,7 +23,7 @@ unsafe impl Mutator for NoMachine {
 fn collect(heap: &mut Heap, is_full: bool) {
     let before = heap.statistics().full_collections;
     if is_full {
-        heap.count_outside(1 << 30);
+        heap.request_full_collection();
     }
     heap.collect(&mut NoMachine).unwrap();
     assert!(!is_full || heap.statistics().full_collections > before);
@@ -61,9 +61,21 @@ fn check_graph(heap: &Heap, model: &[Node], roots: &[(usize, Root)]) {
 
 #[test]
 fn a_changing_graph_survives_collections() {
-    let (mut heap, mut random) = (Heap::default(), fastrand::Rng::with_seed(1));
+    change_a_graph(Heap::default(), 50, 10);
+}
+
+#[test]
+fn a_changing_graph_survives_constant_collection() {
+    let mut heap = Heap::default();
+    heap.stress();
+    change_a_graph(heap, 3, 7);
+}
+
+/// Collects after every `period` nodes, and fully once in `full_period` times.
+fn change_a_graph(mut heap: Heap, period: usize, full_period: usize) {
+    let mut random = fastrand::Rng::with_seed(1);
     let (mut model, mut roots) = (Vec::<Node>::new(), Vec::<(usize, Root)>::new());
-    for number in 0..3000 {
+    for number in 0..period * 60 + 300 {
         let length = if number % 97 == 0 { LARGE_WORDS + 1 } else { random.usize(4..12) };
         model.push(Node { length, links: [number; 2] });
         roots.push((number, new_node(&heap, number, length)));
@@ -76,8 +88,8 @@ fn a_changing_graph_survives_collections() {
         if roots.len() > 20 {
             roots.swap_remove(random.usize(..roots.len()));
         }
-        if number % 50 == 49 {
-            collect(&mut heap, number % 500 == 499);
+        if number % period == 0 {
+            collect(&mut heap, number / period % full_period == 0);
             check_graph(&heap, &model, &roots);
         }
     }
@@ -103,7 +115,7 @@ fn an_identity_outlasts_moves() {
     let mut heap = Heap::default();
     let pair = heap.root(heap.cons(Value::TRUE, Value::NULL));
     let (identity, address) = (heap.identity(heap.get(&pair)), heap.get(&pair).bits());
-    for is_full in [false, true] {
+    for is_full in [false, false, true] {
         collect(&mut heap, is_full);
         assert_ne!(heap.get(&pair).bits(), address);
         assert_eq!(heap.identity(heap.get(&pair)), identity);
@@ -124,4 +136,129 @@ fn the_horizon_passes_whatever_may_have_been_kept() {
     assert!(!may_be_kept(object, Value::NULL));
     let large = heap.vector(std::iter::repeat_n(object, LARGE_WORDS + 1)).unwrap();
     assert!(may_be_kept(object, large.into()));
+}
+
+#[test]
+fn a_survivor_is_behind_the_horizon_of_what_is_new() {
+    let mut heap = Heap::default();
+    let kept = [heap.root(heap.cons(Value::TRUE, Value::NULL)), heap.root(large_vector(&heap, Value::NULL))];
+    collect(&mut heap, false);
+    let new = heap.cons(Value::TRUE, Value::NULL).bits() as usize;
+    assert!(kept.iter().all(|root| heap.is_young(heap.get(root)) && heap.horizon(heap.get(root)) <= new));
+}
+
+fn large_vector<'h>(heap: &'h Heap, fill: Value<'h>) -> Value<'h> {
+    heap.vector(std::iter::repeat_n(fill, 3 * LARGE_WORDS)).unwrap().into()
+}
+
+#[test]
+fn large_temporaries_never_become_old() {
+    let mut heap = Heap::default();
+    let latest = heap.root(Value::FALSE);
+    for turn in 0..300 {
+        heap.set(&latest, large_vector(&heap, heap.cons(Value::small(turn), Value::NULL)));
+        if heap.wants_collection() {
+            collect(&mut heap, false);
+        }
+        let last = heap.get(&latest).as_vector().unwrap().iter().next_back().unwrap();
+        assert_eq!(last.as_pair().unwrap().car(), Value::small(turn));
+    }
+    assert!(heap.statistics().collections > 10);
+    assert_eq!((heap.old_bytes(), heap.statistics().full_collections), (0, 0));
+}
+
+#[test]
+fn an_object_is_promoted_by_its_second_collection() {
+    let mut heap = Heap::default();
+    let small = heap.root(heap.cons(Value::TRUE, Value::NULL));
+    let large = heap.root(large_vector(&heap, heap.get(&small)));
+    for is_young in [true, false] {
+        collect(&mut heap, false);
+        assert_eq!([&small, &large].map(|root| heap.is_young(heap.get(root))), [is_young; 2]);
+        assert_eq!(heap.get(&large).as_vector().unwrap().get(9), Some(heap.get(&small)));
+    }
+}
+
+/// Once a cell is old, the store of the next keeps that one alive, and so on for ever.
+#[test]
+fn a_queue_stops_being_promoted_after_a_full_collection() {
+    let mut heap = Heap::default();
+    let last = heap.root(heap.cons(Value::NULL, Value::NULL));
+    collect(&mut heap, false);
+    collect(&mut heap, false);
+    let mut run = |is_full| {
+        for _ in 0..1000 {
+            let next = heap.cons(Value::NULL, Value::NULL);
+            heap.get(&last).as_pair().unwrap().set_cdr(&heap, next);
+            heap.set(&last, next);
+        }
+        collect(&mut heap, is_full);
+        heap.old_bytes()
+    };
+    let [first, .., later] = [false; 4].map(&mut run);
+    assert!(later > first);
+    assert_eq!([true, false, false, false].map(run), [0; 4]);
+}
+
+/// A list of `count` vectors of many sizes, each filled with its number, which it also spells.
+fn numbered_list(heap: &Heap, count: i32) -> Root {
+    let mut list = Value::NULL;
+    for number in 0..count {
+        let length = if number % 101 == 0 { LARGE_WORDS - 1 } else { 2 + number as usize % 90 };
+        let item = heap.vector(std::iter::repeat_n(Value::small(number), length)).unwrap();
+        item.set(heap, 1, heap.text(&number.to_string()).unwrap().into());
+        list = heap.cons(item.into(), list);
+    }
+    heap.root(list)
+}
+
+fn cells_of(list: Value<'_>) -> impl Iterator<Item = Pair<'_>> {
+    std::iter::successors(list.as_pair(), |cell| cell.cdr().as_pair())
+}
+
+fn numbers_in(list: Value<'_>) -> Vec<i64> {
+    let number = |cell: Pair| {
+        let item = cell.car().as_vector().unwrap();
+        let number = item.get(0).unwrap().as_fixnum().unwrap();
+        assert_eq!(item.get(1).unwrap().as_text().unwrap().to_string(), number.to_string());
+        assert!(item.iter().skip(2).all(|it| it.as_fixnum() == Some(number)));
+        number
+    };
+    cells_of(list).map(number).collect()
+}
+
+#[test]
+fn a_full_collection_compacts_in_place() {
+    const COUNT: i32 = 18_000;
+    let mut heap = Heap::default();
+    let list = numbered_list(&heap, COUNT);
+    collect(&mut heap, false);
+    collect(&mut heap, false);
+    let footprint = |heap: &Heap| (heap.old.borrow().used().len(), heap.old.borrow().reserved_bytes());
+    let places =
+        |heap: &Heap| Vec::from_iter(cells_of(heap.get(&list)).step_by(50).map(|it| it.car().bits()));
+    let ((chunks, reserved), before) = (footprint(&heap), places(&heap));
+
+    collect(&mut heap, true);
+    assert_eq!((footprint(&heap), places(&heap)), ((chunks, reserved), before), "what is dense stays put");
+
+    for cell in cells_of(heap.get(&list)).collect::<Vec<_>>().chunks_exact(2) {
+        cell[0].set_cdr(&heap, cell[1].cdr());
+    }
+    collect(&mut heap, true);
+    assert!(footprint(&heap).0 < chunks * 6 / 10 && footprint(&heap).1 <= reserved);
+    assert_eq!(numbers_in(heap.get(&list)), Vec::from_iter((0..i64::from(COUNT)).rev().step_by(2)));
+}
+
+#[test]
+fn empty_slabs_go_back_to_the_system() {
+    let mut heap = Heap::default();
+    let list = numbered_list(&heap, 50_000);
+    collect(&mut heap, true);
+    let reserved = heap.old.borrow().reserved_bytes();
+    drop(list);
+    for _ in 0..3 {
+        collect(&mut heap, true);
+    }
+    assert!(heap.old.borrow().reserved_bytes() < reserved / 2);
 }

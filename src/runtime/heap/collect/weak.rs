@@ -4,9 +4,9 @@
 //! Only a key that can be told from a copy of itself is weak, so numbers and symbols are not.
 
 use super::super::layout::*;
-use super::super::space::Block;
 use super::super::{Heap, TooLarge, Value, Vector};
-use super::{Mutator, Tracer};
+use super::mark::Marker;
+use super::{Mutator, is_pointer, object_of};
 
 /// The id in such a vector's header. Any other vector has zero.
 pub(super) const WEAK_ID: u32 = 1;
@@ -22,11 +22,11 @@ impl Heap {
     }
 }
 
-impl Tracer {
+impl Marker {
     /// Puts off the entries of `vector` until all that is strongly held has been traced.
     ///
     /// # Safety
-    /// `vector` must point at the header of a vector of weak entries, in the place where it will stay.
+    /// `vector` must point at the header of a vector of weak entries.
     pub(super) unsafe fn defer_entries(&mut self, vector: *mut u64, header: Header) {
         // SAFETY: each entry is within the vector's length.
         self.weak_entries
@@ -41,13 +41,13 @@ impl Tracer {
             let count = pending.len();
             // SAFETY: a deferred entry's words hold values, and it is dropped from the list once visited.
             pending.retain(|&entry| unsafe {
-                if pass < MAX_PASSES && !is_alive(*entry) {
+                if pass < MAX_PASSES && !self.is_alive(*entry) {
                     return true;
                 }
                 for word in 0..ENTRY_WORDS {
-                    self.update::<true>(entry.add(word));
+                    self.reach(*entry.add(word));
                 }
-                self.drain::<true>(mutator);
+                self.drain(mutator);
                 false
             });
             if pending.len() == count {
@@ -61,20 +61,16 @@ impl Tracer {
             unsafe { entry.cast::<[u64; ENTRY_WORDS]>().write([Value::FALSE.bits(); ENTRY_WORDS]) };
         }
     }
-}
 
-/// # Safety
-/// `key` must be a value from before the full collection that is under way.
-unsafe fn is_alive(key: u64) -> bool {
-    if key & 1 == 0 {
-        return true;
-    }
-    let object = (key & !TAG_MASK) as *mut u64;
-    // SAFETY: the space that is being emptied is still mapped, and a large object has a block.
-    unsafe {
-        Header::from_word(*object).is_some_and(|header| {
-            matches!(header.kind(), Kind::Forwarded | Kind::Float | Kind::Number)
-                || header.words() > LARGE_WORDS && Block::is_marked(object)
-        })
+    /// # Safety
+    /// `key` must be a value of the heap being collected.
+    unsafe fn is_alive(&self, key: u64) -> bool {
+        let is_number = |header: Header| matches!(header.kind(), Kind::Float | Kind::Number);
+        // SAFETY: nothing has moved or been freed yet.
+        unsafe {
+            !is_pointer(key)
+                || self.is_marked(key)
+                || Header::from_word(*object_of(key)).is_some_and(is_number)
+        }
     }
 }

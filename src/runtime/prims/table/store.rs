@@ -10,8 +10,8 @@
 //! until `catch_up` has run.
 //!
 //! Invariant: a hash that rests on an address was right at the collection that the table last
-//! noted. Every survivor of a collection is old, so after a minor one only the entries added since
-//! then can have moved.
+//! noted. An object is old once it has been through two collections, so a minor one can have moved only
+//! the keys that were added shortly before it.
 
 use std::cell::Cell;
 
@@ -34,6 +34,8 @@ enum Field {
     End,
     /// The position before which no key is in the nursery.
     Settled,
+    /// The position before which every key has been through a collection.
+    Aged,
     Collections,
     FullCollections,
     IsWeak,
@@ -213,7 +215,9 @@ impl<'h> Table<'h> {
                 self.chain(heap, position, code);
             }
         }
-        self.set_number(heap, Field::Settled, end);
+        let is_next = statistics.collections as usize == self.number(Field::Collections) + 1;
+        self.set_number(heap, Field::Settled, if is_next { self.number(Field::Aged) } else { end });
+        self.set_number(heap, Field::Aged, end);
         if start == 0 {
             self.shrink_to(heap, count);
         }
@@ -293,7 +297,9 @@ impl<'h> Table<'h> {
         }
         self.set_number(heap, Field::Size, size);
         self.set_number(heap, Field::End, end);
-        self.set_number(heap, Field::Settled, self.number(Field::Settled).min(end));
+        for field in [Field::Settled, Field::Aged] {
+            self.set_number(heap, field, self.number(field).min(end));
+        }
     }
 
     /// Moves the entries, without the gaps, to a vector with room for as many again.
@@ -310,7 +316,8 @@ impl<'h> Table<'h> {
         };
         let buckets = heap.bytes(4 * prime_from(capacity), 0)?;
         let table = Table { entries, buckets: buckets.cells().as_chunks().0, ..self };
-        let (was_settled, mut settled, mut end) = (self.number(Field::Settled), 0, 0);
+        let (was_settled, was_aged) = (self.number(Field::Settled), self.number(Field::Aged));
+        let (mut settled, mut aged, mut end) = (0, 0, 0);
         for position in (0..self.number(Field::End)).step_by(STRIDE) {
             let Some((code, _)) = self.link(position) else { continue };
             table.fill(heap, end, self.key(position), self.value(position), code);
@@ -318,11 +325,15 @@ impl<'h> Table<'h> {
             if position < was_settled {
                 settled = end;
             }
+            if position < was_aged {
+                aged = end;
+            }
         }
         self.record.set(heap, Field::Entries as usize, entries.into());
         self.record.set(heap, Field::Buckets as usize, buckets.into());
         self.set_number(heap, Field::End, end);
         self.set_number(heap, Field::Settled, settled);
+        self.set_number(heap, Field::Aged, aged);
         Ok(table)
     }
 }
