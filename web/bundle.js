@@ -22,10 +22,11 @@ cpSync("static", "dist", { recursive: true });
 // the smallest. A name that ends in .gz would make some servers unpack it on the way.
 const [, , modulePath = "", profile] = process.argv;
 const engine = readFileSync(modulePath);
-writeFileSync(
-  "dist/cauda.bin",
-  profile === "dev" ? gzipSync(engine) : await zopfli.gzipAsync(engine, { numiterations: 2 }),
-);
+const packed =
+  profile === "dev"
+    ? gzipSync(engine)
+    : await zopfli.gzipAsync(engine, { numiterations: 2, blocksplittingmax: 100 });
+writeFileSync("dist/cauda.bin", packed);
 
 await build({ ...options, entryPoints: { main: "src/main.ts", engine: "src/worker/engine.ts" } });
 await build({ ...options, entryPoints: ["src/main.css"] });
