@@ -116,7 +116,7 @@ fn object_of(pointer: u64) -> *mut u64 {
     (pointer & !TAG_MASK) as *mut u64
 }
 
-/// Asks for an object, so that it is in the cache when its turn comes.
+/// Asks for a line of memory, so that it is in the cache when its turn comes.
 #[inline(always)]
 fn prefetch(pointer: u64) {
     #[cfg(target_arch = "x86_64")]

@@ -89,7 +89,7 @@ fn change_a_graph(mut heap: Heap, period: usize, full_period: usize) {
             roots.swap_remove(random.usize(..roots.len()));
         }
         if number % period == 0 {
-            collect(&mut heap, number / period % full_period == 0);
+            collect(&mut heap, (number / period).is_multiple_of(full_period));
             check_graph(&heap, &model, &roots);
         }
     }

@@ -73,10 +73,10 @@ impl<'a> Compaction<'a> {
         let mut ranks = vec![0; if sparse.is_empty() { 0 } else { chunks * CHUNK_LINES }];
         let (mut refilled, mut room) = (0, 0..0);
         for &chunk in &sparse {
-            let mut rank = 0;
-            for line in chunk * CHUNK_LINES..(chunk + 1) * CHUNK_LINES {
-                ranks[line] = rank;
-                rank += bitmap.lines()[line].count_ones() as u16;
+            let (lines, mut before) = (chunk * CHUNK_LINES..(chunk + 1) * CHUNK_LINES, 0);
+            for (rank, marks) in ranks[lines.clone()].iter_mut().zip(&bitmap.lines()[lines]) {
+                *rank = before;
+                before += marks.count_ones() as u16;
             }
             let mut destination = Destination { first: room.start, words_in_first: live[chunk], second: 0 };
             if live[chunk] * WORD > room.len() {

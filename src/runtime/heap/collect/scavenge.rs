@@ -13,7 +13,9 @@ use super::super::{Heap, Segment, Value, copy_words};
 use super::policy::Survival;
 use super::{Mutator, Pass, Tracer, is_pointer, object_of, prefetch};
 
+/// How far ahead objects, and slots in the store log, are asked for.
 const LOOKAHEAD_BYTES: u64 = 512;
+const LOOKAHEAD_ENTRIES: usize = 24;
 
 pub(super) struct Scavenger {
     nursery_start: usize,
@@ -292,7 +294,10 @@ impl Heap {
             )
         };
         for entries in [&self.remembered, log, &self.log_overflow.take()] {
-            for &entry in entries {
+            for (index, &entry) in entries.iter().enumerate() {
+                if let Some(&ahead) = entries.get(index + LOOKAHEAD_ENTRIES) {
+                    prefetch(self.logged_slot(ahead) as u64);
+                }
                 let slot = self.logged_slot(entry);
                 // SAFETY: an entry names an old slot or a root. If it has been updated already, its value is
                 // old, a large object that was kept, or a new survivor, and only the last must not be visited.
