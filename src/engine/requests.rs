@@ -122,6 +122,8 @@ impl Engine {
         let Some(expr) = self.try_expand_next(&mut forms)? else {
             return Ok(self.vm.runtime.root(Value::FALSE));
         };
+        // Left to the collector, it would be freed long after it had left the cache.
+        forms.forget_current_form();
         self.catch_up(Some(&expr))?;
         let procedure = self.load(&expr)?;
         let heap = &self.vm.runtime.heap;

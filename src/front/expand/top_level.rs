@@ -120,6 +120,13 @@ impl TopLevel {
         self.outermost.as_ref()
     }
 
+    /// Frees that form, unless parts of it are still to be expanded.
+    pub fn forget_current_form(&mut self) {
+        if self.tasks.is_empty() {
+            self.outermost = None;
+        }
+    }
+
     /// What the REPL should tell the user although it is no error.
     pub fn take_notes(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.notes)
