@@ -206,7 +206,14 @@ impl Heap {
             }
             return object;
         }
-        self.count_outside(bytes);
+        self.allocate_block(words)
+    }
+
+    /// Allocates a large object that is old from the start.
+    #[cold]
+    fn allocate_block(&self, words: usize) -> *mut u64 {
+        self.top_at_store.set(self.top.get());
+        self.count_outside(words * WORD);
         self.large.borrow_mut().push_mut(Block::new(words)).object()
     }
 

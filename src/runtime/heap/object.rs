@@ -516,7 +516,9 @@ impl Heap {
     #[inline(always)]
     pub unsafe fn segment(&self, link: [u64; 2], frames: &[u64]) -> Segment<'_> {
         let length = link.len() + frames.len();
-        let words = self.allocate(1 + length);
+        // A deep stack mostly outlasts the nursery, and its frames are slow to trace twice.
+        let words =
+            if length < LARGE_WORDS { self.allocate(1 + length) } else { self.allocate_block(1 + length) };
         // SAFETY: the three writes fill exactly the fresh words.
         unsafe {
             words.write(Header::new(Kind::Segment, 0, length).0);

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use super::super::nursery::{EDEN_MAX_BYTES, LARGE_MAX_BYTES};
-use super::super::{DEFAULT_MAX_BYTES, Heap, TooLarge, space};
+use super::super::space::{self, Block};
+use super::super::{DEFAULT_MAX_BYTES, Heap, TooLarge};
 
 /// Eden starts at a size that fits a core's cache, and grows if much of it survives.
 pub const EDEN_MIN_BYTES: usize = 512 << 10;
@@ -137,8 +138,9 @@ impl Heap {
     pub(super) fn plan_next_full_collection(&mut self) -> Result<(), TooLarge> {
         let live = self.old_bytes();
         let least = (live / 8).max(EDEN_MIN_BYTES);
-        // Code makes a collection much less costly than data does.
-        let work = live - self.policy.code_bytes / 6 * 5;
+        // Large objects make a collection less costly than small ones do, and code much less.
+        let large: usize = self.large.get_mut().iter().map(Block::bytes).sum();
+        let work = live - large / 2 - self.policy.code_bytes / 6 * 5;
         // Memory that is already held costs nothing more, and fresh pages are slow, so it is let go by degrees.
         let held = self.old.get_mut().spare_bytes() / 3 * 2;
         let wanted = work.max(held).max(MIN_GROWTH_BYTES);
