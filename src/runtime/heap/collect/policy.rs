@@ -140,7 +140,7 @@ impl Heap {
         let least = (live / 8).max(EDEN_MIN_BYTES);
         // Large objects make a collection less costly than small ones do, and code much less.
         let large: usize = self.large.get_mut().iter().map(Block::bytes).sum();
-        let work = live - large / 2 - self.policy.code_bytes / 6 * 5;
+        let work = live - large / 3 - self.policy.code_bytes / 6 * 5;
         // Memory that is already held costs nothing more, and fresh pages are slow, so it is let go by degrees.
         let held = self.old.get_mut().spare_bytes() / 3 * 2;
         let wanted = work.max(held).max(MIN_GROWTH_BYTES);

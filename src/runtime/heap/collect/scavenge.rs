@@ -193,7 +193,12 @@ impl Scavenger {
                         at = at.add(header.words() - 1);
                     } else if header.kind() == Kind::Segment {
                         let segment = Segment(Value::from_bits(at as u64 + OBJECT_TAG));
-                        mutator.trace_segment(segment, &mut Tracer(Pass::Scavenge(self)));
+                        // Walking frames is slow, and can wait for a full collection if no word looks young.
+                        if (*segment.payload()).iter().any(|&word| self.points_to_young(word)) {
+                            mutator.trace_segment(segment, &mut Tracer(Pass::Scavenge(self)));
+                        } else {
+                            at = at.add(header.length());
+                        }
                     }
                 }
                 at = at.add(1);
