@@ -164,6 +164,7 @@ fn large_temporaries_never_become_old() {
         assert_eq!(last.as_pair().unwrap().car(), Value::small(turn));
     }
     assert!(heap.statistics().collections > 10);
+    assert_eq!(heap.remembered.len(), 1, "the one root is remembered once");
     assert_eq!((heap.old_bytes(), heap.statistics().full_collections), (0, 0));
 }
 

@@ -298,6 +298,8 @@ impl Heap {
                 self.log_top.get().offset_from_unsigned(self.log.as_ptr()),
             )
         };
+        // A large object that is kept has the same address afterwards, so a slot's repeats all come through.
+        let mut holding_large = Vec::new();
         for entries in [&self.remembered, log, &self.log_overflow.take()] {
             for (index, &entry) in entries.iter().enumerate() {
                 if let Some(&ahead) = entries.get(index + LOOKAHEAD_ENTRIES) {
@@ -312,13 +314,18 @@ impl Heap {
                         continue;
                     }
                     *slot = scavenger.evacuate(*slot);
-                    if scavenger.is_young(*slot) {
+                    if (scavenger.start..scavenger.top).contains(&(*slot as usize)) {
                         scavenger.remembered.push(entry);
+                    } else if scavenger.is_young(*slot) {
+                        holding_large.push(entry);
                     }
                     scavenger.drain(mutator);
                 }
             }
         }
+        holding_large.sort_unstable();
+        holding_large.dedup();
+        scavenger.remembered.append(&mut holding_large);
     }
 
     /// Drops what the dead owners in the nursery own.
