@@ -301,7 +301,7 @@ standard error the mean real time of one evaluation, and the spread.
         ((_ expression) (%use-of timeit (%timeit (lambda () expression))))))
 
     (define (disassemble procedure (ir 'bytecode))
-      "Writes the code of `procedure` at one stage of the compiler: `core`, `cps` or `bytecode`.
+      "Writes the code of `procedure` at one stage of the compiler: `core`, `cps`, `bytecode`, `ssa` or `native`.
 
 `(with-output-to-string (lambda () (disassemble (lambda (x) x) 'core)))` => `\"(lambda (x) x)\\n\"`"
       (write-string (%disassemble procedure ir)))))

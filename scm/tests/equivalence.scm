@@ -79,3 +79,7 @@
   (test-assert (not (equal? (cons (nest 200 twice "a") 1) (cons (nest 200 twice "a") 2)))))
 
 (test-end "equivalence")
+
+(test-group "NaNs of either sign are alike"
+  (define (alike? a b) (list (if (eqv? a b) 1 0) (if (equal? a b) 1 0) (if (memv a (list b)) 1 0)))
+  (test-equal '(1 1 1) (alike? +nan.0 (- +nan.0))))

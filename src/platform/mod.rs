@@ -8,6 +8,7 @@ pub mod clock;
 #[cfg(feature = "system")]
 pub mod command;
 pub mod console;
+pub mod context;
 pub mod environment;
 #[cfg(feature = "jit")]
 pub mod executable;

@@ -23,6 +23,7 @@ mod memory;
 mod mistakes;
 mod mutation;
 mod optimiser;
+mod passes;
 mod playground;
 mod privacy;
 #[cfg(unix)]

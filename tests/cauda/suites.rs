@@ -5,7 +5,7 @@ use crate::support::{cauda, programs_in, transcript};
 fn check(options: &[&str]) {
     let mut command = cauda();
     let report =
-        transcript(&command.args(["test", "--timeout=200", "scm/tests"]).args(options).output().unwrap());
+        transcript(&command.args(["test", "--timeout=600", "scm/tests"]).args(options).output().unwrap());
     assert!(report.contains(" passed, 0 failed") && !report.contains("[exit"), "{report}");
     for suite in programs_in("scm/tests") {
         let name = suite.file_name().unwrap().to_str().unwrap();

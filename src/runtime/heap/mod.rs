@@ -110,7 +110,6 @@ pub mod offsets {
 
     pub const TOP: usize = offset_of!(Heap, top);
     pub const LIMIT: usize = offset_of!(Heap, limit);
-    pub const NURSERY_START: usize = offset_of!(Heap, nursery_start);
     pub const LOG_TOP: usize = offset_of!(Heap, log_top);
     pub const LOG_END: usize = offset_of!(Heap, log_end);
     pub const WANTS_COLLECTION: usize = offset_of!(Heap, wants_collection);
@@ -166,7 +165,7 @@ impl Default for Heap {
 
 impl Heap {
     /// Uninitialised words, which the caller fills before the next collection.
-    #[inline]
+    #[inline(always)]
     fn allocate(&self, words: usize) -> *mut u64 {
         let object = self.top.get();
         let end = object + words * WORD;
@@ -275,6 +274,11 @@ impl Heap {
         self.in_nursery(value.bits() as usize)
     }
 
+    /// It never changes. Addresses from here on, for `NURSERY_MAX_BYTES`, are young.
+    pub fn nursery_start(&self) -> usize {
+        self.nursery_start
+    }
+
     #[inline]
     fn in_nursery(&self, address: usize) -> bool {
         address.wrapping_sub(self.nursery_start) < NURSERY_MAX_BYTES
@@ -302,6 +306,11 @@ impl Heap {
         }
         let is_young = value.is_object() && self.is_young(value);
         self.top_at_store.get().max(if is_young { value.bits() as usize + 1 } else { 0 })
+    }
+
+    /// Call this if objects may hold newer ones that the write barrier has not seen.
+    pub fn lose_horizon(&self) {
+        self.top_at_store.set(self.top.get());
     }
 
     #[inline]

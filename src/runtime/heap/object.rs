@@ -184,12 +184,16 @@ pub fn find_bytes(bytes: &[Cell<u8>], pattern: &[Cell<u8>]) -> Option<usize> {
 pub unsafe fn copy_words(from: &[u64], to: *mut u64) {
     // SAFETY: the caller vouches for `to`.
     unsafe {
-        if from.len() > 24 {
-            return to.copy_from_nonoverlapping(from.as_ptr(), from.len());
-        }
         // Word by word: a wider load of words that were just stored would have to wait for them.
-        for (index, word) in from.iter().enumerate() {
-            to.add(index).write(std::ptr::from_ref(word).read_volatile());
+        let copy = |index: usize| to.add(index).write(from.as_ptr().add(index).read_volatile());
+        // Two runs that may overlap take fewer branches than a loop does.
+        let both_ends =
+            |size: usize| (0..size).flat_map(|index| [index, from.len() - size + index]).for_each(copy);
+        match from.len() {
+            2..=4 => both_ends(2),
+            5..=8 => both_ends(4),
+            9..=16 => both_ends(8),
+            count => to.copy_from_nonoverlapping(from.as_ptr(), count),
         }
     }
 }

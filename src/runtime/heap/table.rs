@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::layout::SYMBOL_TAG;
-use super::{Heap, Symbol, Value};
+use super::layout::{Header, Kind, OBJECT_TAG, SYMBOL_TAG, WORD};
+use super::{Heap, Symbol, Text, TooLarge, Value};
 use crate::base::source::Name;
 
 /// Hands out small numbers, and reuses those that a full collection found unused.
@@ -50,10 +50,22 @@ impl<T> Numbered<T> {
 pub(super) struct Symbols {
     pub names: Numbered<Name>,
     pub ids: HashMap<Name, u32>,
+    /// By id, the name as it is in a string, if it is ASCII and so short.
+    short_names: Vec<Option<(u8, [u64; 2])>>,
 }
 
 /// What the table spends on one symbol, beyond its text.
-const SYMBOL_BYTES: usize = 96;
+const SYMBOL_BYTES: usize = 120;
+
+fn short_name(spelling: &str) -> Option<(u8, [u64; 2])> {
+    let mut bytes = [[0; WORD]; 2];
+    bytes
+        .as_flattened_mut()
+        .get_mut(..spelling.len())
+        .filter(|_| spelling.is_ascii())?
+        .copy_from_slice(spelling.as_bytes());
+    Some((spelling.len() as u8, bytes.map(u64::from_ne_bytes)))
+}
 
 impl Symbols {
     pub fn bytes(&self) -> usize {
@@ -69,9 +81,28 @@ impl Heap {
             let name = Name::from(spelling);
             let id = symbols.names.insert(name.clone());
             symbols.ids.insert(name, id);
+            symbols.short_names.resize(symbols.names.capacity(), None);
+            symbols.short_names[id as usize] = short_name(spelling);
             id
         });
         Symbol(Value::immediate(SYMBOL_TAG, id.into()))
+    }
+
+    /// The name, as a new string.
+    #[inline]
+    pub fn symbol_text(&self, symbol: Symbol<'_>) -> Result<Text<'_>, TooLarge> {
+        let symbols = self.symbols.borrow();
+        let Some((length, words)) = symbols.short_names[symbol.id() as usize] else {
+            return self.text(symbols.names.get(symbol.id()));
+        };
+        // SAFETY: the payload is one word or two, and both writes are to it.
+        unsafe {
+            let (object, last) =
+                (self.raw(Header::new(Kind::Latin1, 0, length.into())), usize::from(length > 8));
+            object.word(OBJECT_TAG, 1).write(words[0]);
+            object.word(OBJECT_TAG, 1 + last).write(words[last]);
+            Ok(Text(object))
+        }
     }
 
     pub fn symbol_name(&self, symbol: Symbol<'_>) -> Name {

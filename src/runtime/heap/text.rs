@@ -108,6 +108,28 @@ impl fmt::Display for Text<'_> {
     }
 }
 
+/// Most strings are short, and two copies that may overlap are quicker for those than a call.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy_bytes(from: *const u8, to: *mut u8, count: usize) {
+    // SAFETY: each copy is within the first `count` bytes.
+    unsafe {
+        let both_ends = |size: usize| {
+            to.copy_from_nonoverlapping(from, size);
+            to.add(count - size).copy_from_nonoverlapping(from.add(count - size), size);
+        };
+        match count {
+            1 => *to = *from,
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..=16 => both_ends(8),
+            _ => to.copy_from_nonoverlapping(from, count),
+        }
+    }
+}
+
 impl Heap {
     /// A string of `length` NULs, and its storage.
     #[inline]
@@ -130,7 +152,7 @@ impl Heap {
         for part in parts {
             assert!(part.len() <= length - filled);
             // SAFETY: the part fits in what is left of the fresh payload.
-            unsafe { bytes.add(filled).copy_from_nonoverlapping(part.as_ptr().cast(), part.len()) };
+            unsafe { copy_bytes(part.as_ptr().cast(), bytes.add(filled), part.len()) };
             filled += part.len();
         }
         assert_eq!(filled, length);
@@ -163,6 +185,7 @@ impl Heap {
         }
     }
 
+    #[inline]
     pub fn text(&self, content: &str) -> Result<Text<'_>, TooLarge> {
         if !content.is_ascii() {
             return self.text_from_chars(content.chars());
@@ -171,9 +194,7 @@ impl Heap {
         // SAFETY: the payload is filled below.
         let object = unsafe { self.raw(Header::new(Kind::Latin1, 0, content.len())) };
         // SAFETY: the fresh payload has room for that many bytes.
-        unsafe {
-            object.word(OBJECT_TAG, 1).cast::<u8>().copy_from_nonoverlapping(content.as_ptr(), content.len())
-        };
+        unsafe { copy_bytes(content.as_ptr(), object.word(OBJECT_TAG, 1).cast(), content.len()) };
         Ok(Text(object))
     }
 

@@ -1,27 +1,28 @@
 //! From Cranelift's IR to executable memory.
 //!
-//! Our code calls only through pointers, so it needs no linking. Each function gets a mapping of
-//! its own, which is written, then made executable, and freed with the function.
+//! Our code calls only through pointers, so it needs no linking.
 
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use hashbrown::HashMap;
 
-use crate::platform::executable;
 pub use crate::platform::executable::Executable as MachineCode;
+use crate::platform::executable::{self, Arena};
+use crate::runtime::vm::native::ReturnAddress;
 
-/// The smallest page of any supported machine.
-const PAGE: usize = 4096;
-const CACHE_LINE: usize = 64;
+pub struct Assembled {
+    pub code: MachineCode,
+    /// Of the calls that have labels.
+    pub returns: HashMap<usize, ReturnAddress>,
+}
 
 pub struct Backend {
     isa: OwnedTargetIsa,
     context: Context,
-    /// Where in its page the next function starts. If all started alike, they would compete for
-    /// the same few lines of the instruction cache.
-    next_offset: usize,
+    arena: Arena,
 }
 
 impl Backend {
@@ -32,7 +33,8 @@ impl Backend {
         let mut flags = settings::builder();
         let verify = if cfg!(debug_assertions) { "true" } else { "false" };
         for (name, value) in [
-            ("opt_level", "speed"),
+            // Its optimiser would keep values across calls, which `platform::context::resume` cannot restore.
+            ("opt_level", "none"),
             ("enable_verifier", verify),
             ("enable_pinned_reg", "true"),
             ("preserve_frame_pointers", "true"),
@@ -40,8 +42,13 @@ impl Backend {
         ] {
             flags.set(name, value).ok()?;
         }
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Backend { isa, context: Context::new(), next_offset: 0 })
+        let mut machine = cranelift_native::builder().ok()?;
+        if cfg!(target_arch = "aarch64") {
+            // `resume` makes frames, and does not sign them.
+            machine.set("sign_return_address", "false").ok()?;
+        }
+        let isa = machine.finish(settings::Flags::new(flags)).ok()?;
+        Some(Backend { isa, context: Context::new(), arena: Arena::default() })
     }
 
     /// The convention of `extern "C"`.
@@ -64,12 +71,19 @@ impl Backend {
     }
 
     /// `None` also if the system refuses executable memory.
-    pub fn assemble(&mut self, function: Function) -> Option<MachineCode> {
-        let offset = self.next_offset;
-        let bytes = self.compile(function, false)?.code_buffer();
-        let (code, end) = (MachineCode::new(bytes, offset), offset + bytes.len());
-        self.next_offset = end.next_multiple_of(CACHE_LINE) % PAGE;
-        code
+    pub fn assemble(&mut self, function: Function) -> Option<Assembled> {
+        self.compile(function, false)?;
+        let buffer = &self.context.compiled_code()?.buffer;
+        let code = self.arena.add(buffer.data())?;
+        let (machine_frame, labels) =
+            (buffer.frame_layout()?.frame_to_fp_offset, buffer.get_srclocs_sorted());
+        let returns = buffer.call_sites().filter_map(|call| {
+            let label = labels.get(labels.partition_point(|it| it.end < call.ret_addr))?;
+            let address = code.entry() + call.ret_addr as usize;
+            (label.start < call.ret_addr && !label.loc.is_default())
+                .then_some((label.loc.bits() as usize, ReturnAddress { address, machine_frame }))
+        });
+        Some(Assembled { returns: returns.collect(), code })
     }
 
     pub fn listing(&mut self, function: Function) -> Option<String> {

@@ -50,7 +50,7 @@ primitives! {
     ///
     /// `(symbol->string 'pear)` => `"pear"`
     "symbol->string" fn symbol_to_string<'h>(cx: Cx<'h>, symbol: Symbol<'h>) -> Outcome<'h, Text<'h>> {
-        Ok(cx.text(&cx.symbol_name(symbol))?)
+        Ok(cx.symbol_text(symbol)?)
     }
 
     /// Returns the symbol whose name is `string`.

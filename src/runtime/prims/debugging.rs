@@ -9,6 +9,7 @@ use crate::runtime::vm::Cx;
 
 /// How many objects `%lazy?` looks at.
 const SEARCHED: usize = 16;
+const SEARCHES_IN_A_RUN: u32 = 200_000;
 
 /// Whether `value` is or soon leads to a promise, or to a pair that has a procedure for its rest.
 /// Holding such a thing may hold a stream that has no end.
@@ -39,9 +40,17 @@ fn is_lazy<'h>(heap: &'h Heap, value: Value<'h>) -> bool {
 }
 
 primitives! {
-    /// Returns whether `object` may be a stream, or may hold one. Native code makes a rougher guess.
+    /// Returns whether `object` may be a stream, or may hold one. Native code makes a rougher guess, and so
+    /// does this once it has been asked often enough to slow a run.
     "%lazy?" fn lazy<'h>(cx: Cx<'h>, object: Value<'h>) -> bool {
-        object.is_object() && is_lazy(cx, object)
+        if !object.is_object() {
+            false
+        } else if cx.searches_for_streams.replace(cx.searches_for_streams.get().saturating_add(1)) < SEARCHES_IN_A_RUN {
+            is_lazy(cx, object)
+        } else {
+            let rest = object.as_pair().map_or(object, |pair| pair.cdr());
+            rest.is_object() && rest.as_pair().is_none() && rest.as_vector().is_none()
+        }
     }
 
     /// Does nothing, but its operands are alive until it runs.

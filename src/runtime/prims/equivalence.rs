@@ -24,15 +24,29 @@ fn same_number(a: Value<'_>, b: Value<'_>) -> bool {
     a.as_number() == b.as_number()
 }
 
+/// Whether two values that are not `eq?` may yet be `equal?`: as objects, or as NaNs.
+#[inline(always)]
+fn may_be_equal(a: Value<'_>, b: Value<'_>) -> bool {
+    a.is_object() && b.is_object() || a.as_tagged_float().is_some_and(f64::is_nan)
+}
+
 #[inline]
-pub fn equal<'h>(cx: Cx<'h>, a: Value<'h>, b: Value<'h>) -> Outcome<'h, bool> {
-    if a == b {
-        Ok(true)
-    } else if a.as_pair().is_some() || a.as_vector().is_some() {
-        equal_structures(cx, a, b)
-    } else {
-        Ok(equal_leaves(a, b))
+pub fn equal<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outcome<'h, bool> {
+    /// Most comparisons are settled within a short list of atoms, which needs no record of what remains.
+    const SHORT: usize = 16;
+    for _ in 0..SHORT {
+        if a == b || !may_be_equal(a, b) {
+            return Ok(a == b);
+        }
+        let (Some(x), Some(y)) = (a.as_pair(), b.as_pair()) else {
+            return if a.as_vector().is_some() { equal_structures(cx, a, b) } else { Ok(equal_leaves(a, b)) };
+        };
+        if x.car() != y.car() {
+            return if may_be_equal(x.car(), y.car()) { equal_structures(cx, a, b) } else { Ok(false) };
+        }
+        (a, b) = (x.cdr(), y.cdr());
     }
+    equal_structures(cx, a, b)
 }
 
 #[inline]
@@ -63,6 +77,7 @@ enum Pending<'h> {
     ElementsFrom(usize, Vector<'h>, Vector<'h>),
 }
 
+#[inline(never)]
 fn equal_structures<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outcome<'h, bool> {
     let mut pending = SmallVec::<[Pending; 16]>::new();
     let mut guard = CycleGuard::default();
@@ -71,7 +86,9 @@ fn equal_structures<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outco
             if guard.should_enter(cx, a, b, 1)? {
                 (a, b) = (x.cdr(), y.cdr());
                 if x.car() != y.car() {
-                    if a != b {
+                    if !may_be_equal(x.car(), y.car()) {
+                        return Ok(false);
+                    } else if a != b {
                         pending.push(Pending::Values(a, b));
                     }
                     (a, b) = (x.car(), y.car());
@@ -87,7 +104,7 @@ fn equal_structures<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outco
             if guard.should_enter(cx, a, b, 1 + x.len())? {
                 pending.push(Pending::ElementsFrom(0, x, y));
             }
-        } else if !equal_leaves(a, b) {
+        } else if a != b && !(may_be_equal(a, b) && equal_leaves(a, b)) {
             return Ok(false);
         }
         (a, b) = loop {

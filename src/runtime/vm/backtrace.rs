@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::code::{Code, CodeTable};
 use super::continuation::slot;
-use super::frames::Frame;
+use super::frame_state::{FrameState, InlinedFrame};
+use super::frames::{Frame, Waiting};
 use super::op::Address;
 use super::segment::{self, FrozenSegment, words_in_chain};
 use super::stack::TailCall;
@@ -22,6 +25,8 @@ pub struct Activation<'v> {
     pub link: Link,
     /// Its frame and that frame's words, if it still has one.
     frame: Option<(Frame, &'v [Word])>,
+    /// Which part of that frame it is, if that is native.
+    inlined: Option<(&'v FrameState, &'v InlinedFrame)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,9 +80,9 @@ impl Activation<'_> {
 }
 
 impl CodeTable {
-    /// There is now native code for `own`, which may include the `others`.
-    pub(super) fn note_unrecorded_tail_calls(&mut self, own: u32, others: &[u32]) {
-        for &id in others.iter().chain([&own]) {
+    /// There is now native code that may include `codes`.
+    pub(super) fn note_unrecorded_tail_calls(&mut self, codes: &[u32]) {
+        for &id in codes {
             let Some(code) = self.get(id).filter(|code| code.function.procedure.span.is_users()) else {
                 continue;
             };
@@ -148,12 +153,30 @@ impl Vm {
         });
         let mut history = self.stack.earlier_tail_calls();
         std::iter::once(top).chain(frames).flat_map(move |(frame, first_word, below)| {
-            let waiting = frame
-                .and_then(|(waiting, _)| Some(self.activation(waiting.state.site()?, Link::Waiting, frame)));
-            let calls = tail_calls(TailCall::of(first_word), self.stack.position(below), &mut history);
-            waiting.into_iter().chain(
-                calls.into_iter().map(|(site, gap)| self.activation(site, Link::TailCall { gap }, None)),
-            )
+            let mut activations = SmallVec::<[_; 2]>::new();
+            let mut latest = TailCall::of(first_word);
+            let tail_call = |site, gap| self.activation(site, Link::TailCall { gap }, None);
+            match frame.map(|(frame, _)| frame.state) {
+                Some(Waiting::Native(resume)) => {
+                    let state = &self.code.native_frames(resume).point(resume).state;
+                    for part in state.newest.chain() {
+                        let waiting = part.site().map(|site| self.activation(site, Link::Waiting, frame));
+                        activations
+                            .extend(waiting.map(|it| Activation { inlined: Some((state, part)), ..it }));
+                        activations.extend(part.tail_call.map(|site| tail_call(site, false)));
+                        if part.below.is_none() && part.tail_call.is_some() {
+                            latest = TailCall::default();
+                        }
+                    }
+                }
+                state => {
+                    let site = state.and_then(Waiting::site);
+                    activations.extend(site.map(|site| self.activation(site, Link::Waiting, frame)));
+                }
+            }
+            let calls = tail_calls(latest, self.stack.position(below), &mut history);
+            activations.extend(calls.into_iter().map(|(site, gap)| tail_call(site, gap)));
+            activations
         })
     }
 
@@ -164,7 +187,7 @@ impl Vm {
         frame: Option<(Frame, &'v [Word])>,
     ) -> Activation<'v> {
         let (code, instruction) = self.code.at(site);
-        Activation { code, instruction, link, frame }
+        Activation { code, instruction, link, frame, inlined: None }
     }
 
     /// The variables in scope at an activation that still have their values, outermost first.
@@ -172,6 +195,10 @@ impl Vm {
         let Some((frame, words)) = activation.frame else { return Vec::new() };
         let function = &activation.code.function;
         let register = |reg| {
+            if let Some((state, part)) = activation.inlined {
+                // SAFETY: the frame is in the state of its resume point.
+                return unsafe { state.source(part, reg)?.read(&self.runtime, words.as_ptr()) };
+            }
             let word = words.get(usize::from(reg)).filter(|_| frame.state.is_live(&self.code, reg))?;
             // SAFETY: a live register holds a value.
             Some(unsafe { Value::from_bits(*word) })

@@ -1,6 +1,7 @@
 //! Calls and returns in full: clauses, optional and rest parameters, and primitives as values.
 
 use super::frames::resume_point;
+use super::op::Kind;
 use super::{Body, Fault, FaultKind, Flow, Vm};
 use crate::base::binding::Arity;
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
@@ -126,6 +127,11 @@ impl Vm {
         // SAFETY: a resume point says where the frame below starts, and which register waits.
         unsafe {
             let resume = resume_point(*self.fp.get());
+            if self.code.sites[resume.index()].native_size != 0 {
+                self.give(value);
+                let has_code = self.code.ops[resume.index() + 1].get().kind == Kind::ReturnToNative;
+                return if has_code { Flow::ReturnToNative } else { self.rebuild_caller() };
+            }
             let landing = self.code.landing(resume);
             self.fp.update(|fp| fp.sub(landing.base.into()));
             self.set_register(landing.dst, value);

@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 
 use super::cells::GlobalCell;
 use super::counts::Counts;
+use super::native_frames::NativeFrames;
 use super::op::{Address, Landing, Op, StoredOp, special};
 use super::{Arguments, Body, Cx, Definition, PrimitiveFn, Vm};
 use crate::front::bytecode::{Constant, ConstantId, Function, FunctionId, Instr, Liveness, Unit};
@@ -75,6 +76,9 @@ pub struct Code {
     pub(super) long_operands: RefCell<HashMap<usize, Box<dyn Any>>>,
     /// It is the user's, makes tail calls, and has been in native code, which does not record them.
     pub(super) hides_tail_calls: Cell<bool>,
+    /// Where native code goes to call it. That is `stub` while it has no native code of its own.
+    pub entry_point: Cell<usize>,
+    stub: Cell<usize>,
     liveness: OnceCell<Liveness>,
 }
 
@@ -99,18 +103,28 @@ impl Code {
         &self.unit.constants[id.0 as usize]
     }
 
-    /// Whether it calls a procedure that is neither a global nor known, or may pass one on.
-    pub fn calls_values(&self) -> bool {
-        use crate::front::bytecode::Callee::Value;
-        let calls = |it: &Instr| {
-            matches!(
-                it,
-                Instr::Call { callee: Value, .. }
-                    | Instr::TailCall { callee: Value, .. }
-                    | Instr::Closure { .. }
-            )
+    /// The ids of the clauses before it in its procedure, nearest first.
+    pub fn earlier_clauses(&self) -> impl Iterator<Item = u32> {
+        let before = |&id: &u32| {
+            let leads_there = |it: &Rc<Function>| it.next_clause.is_some_and(|next| self.sibling(next) == id);
+            Some(self.unit.codes[self.unit.bytecode.functions.iter().position(leads_there)?])
         };
-        self.function.instructions.iter().any(calls)
+        std::iter::successors(before(&self.id), before)
+    }
+
+    pub fn has_stub(&self) -> bool {
+        self.stub.get() != 0
+    }
+
+    /// `stub` has to start it in the interpreter.
+    pub fn set_stub(&self, stub: usize) {
+        self.stub.set(stub);
+        self.set_native(self.entry_point.get());
+    }
+
+    /// Zero if it has none.
+    pub(super) fn set_native(&self, native: usize) {
+        self.entry_point.set(if native == 0 { self.stub.get() } else { native });
     }
 
     /// Whether it has ever been called.
@@ -141,11 +155,16 @@ pub struct Site {
     pub recompilations: u8,
     /// Running from here has been worth compiling. For a function's header, that is a call of it.
     pub is_hot: bool,
+    /// Only just: see `Vm::is_lukewarm`.
+    pub is_lukewarm: bool,
     /// The native tier cannot compile from here.
     pub is_refused: bool,
+    /// Native code from here has met floats that have to be allocated.
+    pub has_wide_floats: bool,
     pub heat: u32,
-    /// The native code that starts here, or zero.
-    pub native: usize,
+    /// For the resume point of a native frame, its size and its index in `CodeTable::native_frames`.
+    pub native_size: u16,
+    pub native_frames: u32,
 }
 
 pub struct CodeTable {
@@ -162,6 +181,7 @@ pub struct CodeTable {
     pub diverts: bool,
     /// Whether any code has ever done so: see `Code::hides_tail_calls`.
     pub hides_tail_calls: bool,
+    pub native_frames: Vec<Option<Rc<NativeFrames>>>,
     free_ids: Vec<u32>,
     /// Runs of free ops, by their length.
     free_ops: HashMap<usize, Vec<Address>>,
@@ -191,6 +211,7 @@ impl CodeTable {
             primitive_closures: HashMap::new(),
             diverts: false,
             hides_tail_calls: false,
+            native_frames: Vec::new(),
             free_ids: Vec::new(),
             free_ops: HashMap::new(),
         }
@@ -229,18 +250,31 @@ impl CodeTable {
         })
     }
 
-    fn add(&mut self, id: u32, function: &Rc<Function>, unit: &Rc<LoadedUnit>) {
-        let length = room_for_ops(function);
-        let header = self.free_ops.get_mut(&length).and_then(Vec::pop).unwrap_or_else(|| {
+    /// The first of a run of ops that nothing is known of.
+    pub(super) fn reserve_ops(&mut self, count: usize) -> Address {
+        let length = room_for_ops(count);
+        let first = self.free_ops.get_mut(&length).and_then(Vec::pop).unwrap_or_else(|| {
             let start = self.ops.len();
             self.ops.resize(start + length, Cell::new(StoredOp::new(Op::Step)));
             self.sites.resize(start + length, Site::default());
             self.counts.resize(start + length, Counts::default());
             Address::of(start)
         });
+        self.ops[first.index()..][..length].fill(Cell::new(StoredOp::new(Op::Step)));
+        self.sites[first.index()..][..length].fill(Site::default());
+        self.counts[first.index()..][..length].fill(Counts::default());
+        first
+    }
+
+    pub(super) fn release_ops(&mut self, first: Address, count: usize) {
+        self.free_ops.entry(room_for_ops(count)).or_default().push(first);
+    }
+
+    fn add(&mut self, id: u32, function: &Rc<Function>, unit: &Rc<LoadedUnit>) {
+        let count = function.instructions.len() + 1;
+        let header = self.reserve_ops(count);
         self.ops[header.index()].set(StoredOp::new(Op::Enter { code: id }));
-        self.counts[header.index()..][..length].fill(Counts::default());
-        self.sites[header.index()..][..length].fill(Site { code: id, ..Site::default() });
+        self.sites[header.index()..][..count].fill(Site { code: id, ..Site::default() });
         for (site, instr) in self.sites[header.index() + 1..].iter_mut().zip(&function.instructions) {
             if let Instr::Call { base, dst, .. } = *instr {
                 site.landing = Landing::new(base, dst);
@@ -256,6 +290,8 @@ impl CodeTable {
             watched: OnceCell::new(),
             long_operands: RefCell::default(),
             hides_tail_calls: Cell::new(false),
+            entry_point: Cell::new(0),
+            stub: Cell::new(0),
             liveness: OnceCell::new(),
         }));
     }
@@ -263,9 +299,11 @@ impl CodeTable {
     /// Frees the code that the collection did not reach, and returns the size of the rest.
     pub fn sweep(&mut self) -> usize {
         let mut cells = HashMap::new();
-        for code in self.codes.iter_mut().filter_map(|slot| slot.take_if(|code| !code.unit.traced.get())) {
+        self.sweep_native_frames();
+        let dead = self.codes.iter_mut().filter_map(|slot| slot.take_if(|code| !code.unit.traced.get()));
+        for code in Vec::from_iter(dead) {
             self.free_ids.push(code.id);
-            self.free_ops.entry(room_for_ops(&code.function)).or_default().push(code.header);
+            self.release_ops(code.header, code.function.instructions.len() + 1);
             cells.extend(
                 code.watched.get().into_iter().flatten().map(|cell| (Rc::as_ptr(cell), cell.clone())),
             );
@@ -282,9 +320,8 @@ extern "C-unwind" fn never_applied<'h>(_: Cx<'h>, _: Arguments<'_, 'h>) -> Value
     unreachable!("control primitives are called, never applied in line")
 }
 
-/// Its ops and its header, rounded up to one of a few lengths so that the room can be used again.
-fn room_for_ops(function: &Function) -> usize {
-    let count = function.instructions.len() + 1;
+/// Rounds up to one of a few lengths, so that the room can be used again.
+fn room_for_ops(count: usize) -> usize {
     count.next_multiple_of((count.next_power_of_two() / 8).max(4))
 }
 

@@ -1,9 +1,9 @@
 //! Control frames, and the continuations that `call/cc` and `guard` make of them.
 //!
 //! Marking a frame or capturing its continuation puts one *control frame* under it, which any further
-//! tail calls share. A new continuation only names that frame, so capturing and escaping copy nothing,
-//! and leave the machine stack alone. Its frames are copied to the heap when they are about to change,
-//! and only if it may still be reachable then.
+//! tail calls share. A new continuation only names that frame, so capturing and escaping copy nothing.
+//! Its frames are copied to the heap when they are about to change, and only if it may still be reachable
+//! then.
 //!
 //! That is cheap to tell. The frames below a continuation are older than it is, so it can outlive its
 //! control frame only in the value that is passed there, or through a store into some object, and the
@@ -18,8 +18,10 @@ use smallvec::SmallVec;
 use super::frames::resume_point;
 use super::op::special;
 use super::segment::FrozenSegment;
+use super::stack::SHALLOW_WORDS;
 use super::{Control, Fault, Flow, Vm, Word};
 use crate::front::bytecode::CLOSURE;
+use crate::runtime::heap::layout::WORD;
 use crate::runtime::heap::{Closure, Value};
 
 /// The words of a control frame, after its first.
@@ -173,24 +175,35 @@ impl Vm {
     pub(super) unsafe fn capture(&self, receiver: Value<'_>, kind: Value<'static>) -> Flow {
         let runtime = &self.runtime;
         if kind == ON_STACK {
-            runtime.captures.update(|count| count.wrapping_add(Value::small(1).bits()));
+            runtime.note_capture();
         }
         // SAFETY: the caller vouches for the frame, and a control frame's marks are live.
         unsafe {
             let frame = self.open_control_frame();
             if frame != self.stack.captured.get() {
                 let marks = Value::from_bits(*frame.add(control_frame::MARKS));
-                let continuation = self.continuation(kind, marks, runtime.prompts.get()).value();
-                *frame.add(CONTINUATION) = continuation.bits();
-                *frame.add(OLDER) = self.stack.captured.replace(frame) as Word;
-                // Only in the nursery does an address say how old an object is.
-                if !runtime.is_young(continuation) {
-                    self.frames_below(frame);
-                }
+                self.link_continuation(frame, self.continuation(kind, marks, runtime.prompts.get()));
             } else if kind == ON_STACK && self.captured_at(frame).0.frames().is_none() {
                 self.captured_at(frame).0.set_frames(ON_STACK);
             }
             self.call_with(receiver, [self.captured_at(frame).0.value()])
+        }
+    }
+
+    /// Puts a control frame on the list of those that have a continuation.
+    ///
+    /// # Safety
+    /// It must be newer than all that are on it, and `continuation` must be new.
+    #[inline(always)]
+    pub(super) unsafe fn link_continuation(&self, frame: *mut Word, continuation: Continuation<'_>) {
+        // SAFETY: the caller vouches for the frame.
+        unsafe {
+            *frame.add(CONTINUATION) = continuation.value().bits();
+            *frame.add(OLDER) = self.stack.captured.replace(frame) as Word;
+            // Only in the nursery does an address say how old an object is.
+            if !self.runtime.is_young(continuation.value()) {
+                self.frames_below(frame);
+            }
         }
     }
 
@@ -333,7 +346,7 @@ impl Vm {
                 self.stack.captured.set(frame);
                 self.fp.set(frame.add(control_frame::WORDS));
                 self.set_register(CLOSURE, value);
-                return Flow::Escape;
+                return Flow::Return;
             }
             let Some(frames) = continuation.frames() else { return self.refuse_jump() };
             self.start_above(frames);
@@ -341,6 +354,66 @@ impl Vm {
             self.runtime.marks.set(continuation.get(slot::MARKS));
             self.underflow(value)
         }
+    }
+
+    #[inline(always)]
+    fn is_in_extent_of(&self, target: Continuation<'_>) -> bool {
+        target.get(slot::WINDERS).bits() == self.runtime.winders.get().bits()
+            && target.get(slot::PROMPTS).bits() == self.runtime.prompts.get().bits()
+    }
+
+    /// Whether calling `target` is the same as returning from the frame at `fp`.
+    #[inline(always)]
+    pub(super) fn is_own_continuation(&self, target: Continuation<'_>) -> bool {
+        let frame = self.stack.captured.get();
+        frame.wrapping_add(control_frame::WORDS) == self.fp.get()
+            // SAFETY: it is on the list, since no frame is that near null.
+            && unsafe { self.captured_at(frame).0.value().bits() == target.value().bits() }
+            && self.is_in_extent_of(target)
+    }
+
+    /// `throw`, in its two commonest cases, which have no winding to do: an escape to the newest continuation,
+    /// and a switch between coroutines. It leaves `value` in the frame that is to return it. False, having
+    /// done nothing, in any other case.
+    ///
+    /// # Safety
+    /// As for `throw`.
+    #[inline(always)]
+    pub(super) unsafe fn try_throw<'h>(&'h self, target: Continuation<'h>, value: Value<'h>) -> bool {
+        let (runtime, frame) = (&self.runtime, self.stack.captured.get());
+        if !self.is_in_extent_of(target) {
+            return false;
+        }
+        // SAFETY: the list holds control frames, and a continuation's frames are a chain if they are an object.
+        unsafe {
+            let newest = (!frame.is_null()).then(|| self.captured_at(frame));
+            if let Some((_, older)) = newest.filter(|newest| newest.0 == target) {
+                if target.outlives_frames(runtime.horizon(value)) {
+                    return false;
+                }
+                self.stack.captured.set(older);
+                self.fp.set(frame);
+            } else {
+                let Some(segment) = FrozenSegment::from_chain(target.get(slot::FRAMES)) else { return false };
+                if segment.words().len() > SHALLOW_WORDS || newest.is_some_and(|newest| !newest.1.is_null()) {
+                    return false;
+                }
+                if let Some((own, _)) = newest.filter(|newest| newest.0.get(slot::FRAMES) == ON_STACK) {
+                    if self.stack.words_below(frame) >= SHALLOW_WORDS
+                        || !runtime.has_room(2 * SHALLOW_WORDS * WORD)
+                    {
+                        return false;
+                    }
+                    own.set_frames(self.copy_frames(self.stack.frozen.get(), self.stack.base, frame));
+                }
+                self.stack.captured.set(std::ptr::null_mut());
+                self.stack.forget_tail_calls();
+                self.thaw(segment);
+            }
+            runtime.marks.set(target.get(slot::MARKS));
+            self.set_register(CLOSURE, value);
+        }
+        true
     }
 
     #[cold]

@@ -4,14 +4,25 @@
 use std::cell::Cell;
 
 /// The most procedures that a call remembers.
-pub const CALLEES: usize = 3;
+const CALLEES: usize = 3;
+/// A code's id takes the rest of the word.
+const COUNT_BITS: u32 = 8;
+const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
 
 /// There is one for each op, of the op's own size, so that one offset finds both.
 ///
-/// For a branch, how often it has gone on and how often it has jumped. For a call, one more than each
-/// code that it has reached, and last whether there have been others.
+/// For a branch, how often it has gone on and how often it has jumped. For a call, each code that it has
+/// reached above a count, and last the count of all others. Those are halved when one is full.
 #[derive(Clone, Default)]
 pub struct Counts([Cell<u32>; CALLEES + 1]);
+
+/// The procedures that a call has reached.
+#[derive(Clone, Copy, Default)]
+pub struct Callees {
+    /// Each code with its share of the calls, most first.
+    pub known: [Option<(u32, f32)>; CALLEES],
+    pub has_others: bool,
+}
 
 impl Counts {
     #[inline(always)]
@@ -21,17 +32,39 @@ impl Counts {
 
     #[inline(always)]
     pub fn note_callee(&self, code: u32) {
-        if self.0[0].get() != code + 1 && self.0[CALLEES].get() == 0 {
-            let is_suitable = |entry: &&Cell<u32>| entry.get() == 0 || entry.get() == code + 1;
-            self.0.iter().find(is_suitable).unwrap_or(&self.0[CALLEES]).set(code + 1);
+        let first = self.0[0].get();
+        if first.wrapping_sub(code << COUNT_BITS) < MAX_COUNT {
+            self.0[0].set(first + 1);
+        } else {
+            self.note_other_callee(code);
         }
+    }
+
+    #[inline(never)]
+    fn note_other_callee(&self, code: u32) {
+        let (known, others) = (&self.0[..CALLEES], &self.0[CALLEES]);
+        let entry = known.iter().find(|entry| entry.get() == 0 || entry.get() >> COUNT_BITS == code);
+        let entry = entry.inspect(|entry| entry.update(|it| it | code << COUNT_BITS)).unwrap_or(others);
+        if entry.get() & MAX_COUNT == MAX_COUNT {
+            for entry in &self.0 {
+                entry.update(|it| it - (it & MAX_COUNT) / 2);
+            }
+        }
+        entry.update(|it| it + 1);
     }
 
     pub fn branch(&self) -> [u32; 2] {
         [self.0[0].get(), self.0[1].get()]
     }
 
-    pub fn callees(&self) -> [Option<u32>; CALLEES] {
-        std::array::from_fn(|index| self.0[index].get().checked_sub(1).filter(|_| self.0[CALLEES].get() == 0))
+    pub fn callees(&self) -> Callees {
+        let total: u32 = self.0.iter().map(|entry| entry.get() & MAX_COUNT).sum();
+        let mut entries: [u32; CALLEES] = std::array::from_fn(|index| self.0[index].get());
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry & MAX_COUNT));
+        let share = |entry: u32| (entry & MAX_COUNT) as f32 / total as f32;
+        Callees {
+            known: entries.map(|entry| (entry != 0).then(|| (entry >> COUNT_BITS, share(entry)))),
+            has_others: self.0[CALLEES].get() != 0,
+        }
     }
 }

@@ -4,9 +4,9 @@
 //! That is the code's own native version, an adapter that fits the arguments to it or to a primitive,
 //! or else the general call, which asks the VM.
 
-use std::any::Any;
-
 use hashbrown::HashMap;
+
+use super::native::Compiled;
 
 /// A call with this many arguments or more is always a general one.
 pub const ENTRY_POINTS: usize = 8;
@@ -18,8 +18,8 @@ pub struct EntryPoints {
     /// By code id.
     rows: Vec<Row>,
     general: Row,
-    /// The machine code of each code's adapters.
-    adapters: HashMap<u32, Vec<Box<dyn Any>>>,
+    /// By code id.
+    adapters: HashMap<u32, Vec<Compiled>>,
 }
 
 impl EntryPoints {
@@ -56,9 +56,9 @@ impl EntryPoints {
         }
     }
 
-    pub fn set_adapter(&mut self, code: u32, argc: usize, entry_point: usize, memory: Box<dyn Any>) {
-        self.adapters.entry(code).or_default().push(memory);
-        self.set(code, argc, Some(entry_point));
+    pub fn set_adapter(&mut self, code: u32, argc: usize, adapter: Compiled) {
+        self.set(code, argc, Some(adapter.entry));
+        self.adapters.entry(code).or_default().push(adapter);
     }
 
     /// Forgets the codes that have gone.

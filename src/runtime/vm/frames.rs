@@ -40,20 +40,41 @@ pub enum Waiting {
     Call(Address),
     /// To start or finish the instruction at this address. Its last word is the address.
     Suspended(Address),
+    /// For a call that native code made, with this resume point: see `native_frames`.
+    Native(Address),
     /// To restore earlier marks: see `continuation`.
     Control,
 }
 
 impl Waiting {
+    /// The instruction, for one of the interpreter's frames.
     pub fn site(self) -> Option<Address> {
         match self {
             Waiting::Call(site) | Waiting::Suspended(site) => Some(site),
-            Waiting::Control => None,
+            Waiting::Native(_) | Waiting::Control => None,
+        }
+    }
+
+    /// How many calls wait in the frame.
+    pub fn calls(self, table: &CodeTable) -> usize {
+        match self {
+            Waiting::Native(resume) => table
+                .native_frames(resume)
+                .point(resume)
+                .state
+                .newest
+                .chain()
+                .filter_map(|it| it.site())
+                .count(),
+            _ => usize::from(self.site().is_some()),
         }
     }
 
     /// Whether the frame's code may still use `reg`.
     pub fn is_live(self, table: &CodeTable, reg: Reg) -> bool {
+        if let Waiting::Native(resume) = self {
+            return table.native_frames(resume).point(resume).dead.binary_search(&reg).is_err();
+        }
         let Some((code, index)) = self.site().map(|site| table.at(site)) else {
             return usize::from(reg) == control_frame::MARKS;
         };
@@ -79,7 +100,10 @@ impl CodeTable {
     #[inline(always)]
     pub fn frame_below(&self, words: &[Word], above: usize) -> Option<Frame> {
         let (size, state) = match resume_point(words[above]) {
-            site if site.0 >= special::END.0 => (self.landing(site).base.into(), Waiting::Call(site)),
+            site if site.0 >= special::END.0 => match self.sites[site.index()].native_size {
+                0 => (self.landing(site).base.into(), Waiting::Call(site)),
+                size => (size.into(), Waiting::Native(site)),
+            },
             special::UNDERFLOW => return None,
             special::POP_CONTROL => (control_frame::WORDS, Waiting::Control),
             _ => {

@@ -7,95 +7,74 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{Ordering, fence};
 
-use super::continuation::control_frame;
-use super::frames::{first_word, resume_point};
-use super::native::{Cause, Rebuilt, Repair, SideExit, Trampoline};
-use super::op::special;
+use super::continuation::{Continuation, control_frame};
+use super::frames::resume_point;
+use super::native::{Cause, SideExit};
+use super::op::{Kind, special};
 use super::stack::ACTIVE_WORDS;
 use super::{Control, Flow, Vm, Word};
-use crate::front::bytecode::{CLOSURE, Instr};
+use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
+use crate::platform::context;
 use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::WORD;
 
-/// How much machine stack native code uses before it unwinds. It bounds the growth of the Scheme
+/// How much machine stack native code uses before it starts afresh. It bounds the growth of the Scheme
 /// stack too: a call takes at least 16 bytes of this, and at most `MAX_NATIVE_FRAME` words of that.
 const MACHINE_STACK_BYTES: usize = 256 << 10;
 /// What a primitive may need below that.
 const MACHINE_STACK_MARGIN: usize = 192 << 10;
+const SWITCH_FUEL: i32 = 6;
+/// While the heap is under stress, one return to a native frame in this many rebuilds it.
+const STRESSED_RETURNS: usize = 3;
 
-/// What a helper tells native code to do: one of the constants, or tail-call the code at this address.
-/// A reason for leaving is one of the first three, or the address of a `SideExit`.
+/// What native code is to do: one of the constants, or call the code at this address.
 pub type Next = usize;
 
+/// Makes the call in the frame. It is also given a number that its stub knows.
+pub type Helper = unsafe extern "C" fn(&mut Vm, usize) -> Next;
+
+/// An odd one needs the machine stack thrown away first, since the callers on it are not the frame's.
 pub mod next {
+    /// Return what is in place of the closure, to the caller on the machine stack.
+    pub const DONE: usize = 0;
+    /// Added to the address of code.
+    pub const AFRESH: usize = 1;
+    /// Return what is in place of the closure.
+    pub const RETURN: usize = 3;
     /// Leave for the VM, which has `Handover::pending` to do.
-    pub const PENDING: usize = 0;
-    /// The frames of the native callers have gone. Unwind them, and go on at `Handover::target`.
-    pub const JUMP: usize = 1;
-    /// Unwind as far as the call whose frame is at `Vm::fp`, which has its result in place of its closure.
-    pub const ESCAPE: usize = 2;
-    /// The call has returned, with its result in place of its closure.
-    pub const DONE: usize = 3;
-    /// Added to the address of code: its frame is above control frames, to be left when it returns.
-    pub const NESTED: usize = 1;
+    pub const PENDING: usize = 5;
 }
 
 /// What the VM and native code pass to each other.
 #[derive(Default)]
 pub struct Handover {
-    pub target: Cell<usize>,
-    pub entries: usize,
     pub entry_points: usize,
-    pub sites: usize,
+    pub ops: usize,
+    /// Where the machine stack starts, for `platform::context`.
+    pub anchor: usize,
     /// Counted only while the heap is under stress.
-    pub instructions_run: usize,
+    pub checks_made: usize,
     pending: Cell<Option<Flow>>,
 }
 
-pub extern "C" fn make_float(vm: &Vm, bits: u64) -> u64 {
-    let value = vm.runtime.float(f64::from_bits(bits));
+/// Native code looks for a collection only where it allocates for itself.
+fn after_allocating(vm: &Vm, value: Value<'_>) -> u64 {
     if vm.runtime.wants_collection() {
         vm.runtime.interrupt.leave_native();
     }
     value.bits()
 }
 
-/// Puts the first `required` of the values in `packed` at `to`, and then a list of the others if that is
-/// wanted. Zero if there are too few.
-///
-/// # Safety
-/// `to` must have room.
-pub unsafe extern "C" fn spread_values<'h>(
-    vm: &'h Vm,
-    packed: Value<'h>,
-    to: *mut Value<'h>,
-    required: usize,
-    wants_rest: usize,
-) -> usize {
+pub extern "C" fn make_float(vm: &Vm, bits: u64) -> u64 {
+    after_allocating(vm, vm.runtime.float(f64::from_bits(bits)))
+}
+
+pub extern "C" fn list_of_values<'h>(vm: &'h Vm, packed: Value<'h>) -> u64 {
     let values = packed.as_values().map_or(std::slice::from_ref(&packed), |values| values.as_slice());
-    let Some((first, others)) = values.split_at_checked(required) else { return 0 };
-    let rest = (wants_rest != 0).then(|| vm.runtime.list(others.iter().copied()));
-    for (index, value) in first.iter().copied().chain(rest).enumerate() {
-        // SAFETY: the caller vouches for the room.
-        unsafe { to.add(index).write(value) };
-    }
-    1
+    after_allocating(vm, vm.runtime.list(values.iter().copied()))
 }
 
-/// Takes `exit`, which raises the fault that is waiting.
-///
-/// # Safety
-/// Native code must have just stored its state for that exit.
-pub unsafe extern "C" fn raise(vm: &mut Vm, exit: &SideExit) -> Next {
-    vm.begin_helping();
-    // SAFETY: the caller vouches for the state. With a fault waiting, no native code is freed.
-    unsafe {
-        let flow = vm.take_exit(exit);
-        vm.go_on(std::ptr::null_mut(), flow)
-    }
-}
-
-/// Makes a call of anything, as far as that can be done without unwinding.
+/// Makes a call of anything, as far as that can be done without the interpreter.
 ///
 /// # Safety
 /// The frame at `Vm::fp` must hold a procedure and `argc` arguments.
@@ -103,10 +82,6 @@ pub unsafe extern "C" fn call_generally(vm: &mut Vm, mut argc: usize) -> Next {
     let frame = vm.begin_helping();
     // SAFETY: the caller vouches for the frame, and each flow for the next.
     unsafe {
-        if let Some(fault) = vm.runtime.take_fault() {
-            // An adapter has made the call already.
-            return vm.leave_pending(vm.fail_call(fault, argc));
-        }
         loop {
             let code = vm.register(CLOSURE).as_closure().map(|closure| closure.code());
             let Some(code) = code.filter(|_| !vm.runtime.wants_collection()) else {
@@ -121,10 +96,24 @@ pub unsafe extern "C" fn call_generally(vm: &mut Vm, mut argc: usize) -> Next {
     }
 }
 
+/// Starts a clause that has no native code: the one with this `ordinal` among those of the closure.
+///
+/// # Safety
+/// The frame at `Vm::fp` must hold its parameters, and such a closure or its code's id.
+pub unsafe extern "C" fn enter_clause(vm: &mut Vm, ordinal: usize) -> Next {
+    // SAFETY: the caller vouches for the frame.
+    let given = unsafe { vm.register(CLOSURE) };
+    let clause = given.as_closure().and_then(|closure| vm.code.clauses(closure.code()).nth(ordinal));
+    let id = clause.map(|clause| clause.id as usize).or(given.as_fixnum().map(|id| id as usize));
+    vm.tier.has_unwound.set(true);
+    vm.leave_pending(Flow::Enter(id.expect("native code names its callee")))
+}
+
 /// `call_generally` for the control primitive with the id `CONTROL`, which takes `ARGC` arguments.
 ///
 /// # Safety
 /// As for `call_generally`.
+#[inline(never)]
 pub unsafe extern "C" fn control<const CONTROL: usize, const ARGC: usize>(vm: &mut Vm, _argc: usize) -> Next {
     if vm.runtime.wants_collection() {
         return vm.leave_pending(Flow::Call(ARGC));
@@ -134,17 +123,36 @@ pub unsafe extern "C" fn control<const CONTROL: usize, const ARGC: usize>(vm: &m
     unsafe { vm.go_on(frame, vm.control(const { Control::ALL[CONTROL] }, ARGC)) }
 }
 
-/// Returns `value` from the frame at `Vm::fp`, through the control frames down to the one at `frame`.
+/// `control` for a call of a continuation with one value.
 ///
 /// # Safety
-/// Those must be there.
-pub unsafe extern "C" fn leave_control_frames(vm: &mut Vm, frame: *mut Word, value: Value<'_>) -> Next {
-    vm.begin_helping();
-    // SAFETY: the caller vouches for the frames.
-    unsafe { vm.go_on(frame, vm.give(value)) }
+/// As for `call_generally`.
+pub unsafe extern "C" fn throw(vm: &mut Vm, argc: usize) -> Next {
+    // SAFETY: the caller vouches for the frame.
+    unsafe {
+        let value = vm.register(FIRST_ARGUMENT);
+        match Continuation::from_value(vm.register(CLOSURE)).filter(|_| !vm.is_watching_depth()) {
+            Some(target) if vm.is_own_continuation(target) => {
+                vm.give(value);
+                next::DONE
+            }
+            Some(target) if vm.runtime.poll().is_ok() && vm.try_throw(target, value) => next::RETURN,
+            _ => control::<{ Control::Continuation as usize }, 1>(vm, argc),
+        }
+    }
 }
 
-/// Returns `value` from the frame at `Vm::fp`, whose caller is not on the machine stack.
+/// Returns what is in place of the closure of the frame at `Vm::fp`, and then from its control frame.
+///
+/// # Safety
+/// That must be there.
+pub unsafe extern "C" fn leave_control_frame(vm: &mut Vm, _argc: usize) -> Next {
+    let frame = vm.begin_helping().wrapping_sub(control_frame::WORDS);
+    // SAFETY: the caller vouches for the frames.
+    unsafe { vm.go_on(frame, Flow::Return) }
+}
+
+/// Returns `value` from the frame at `Vm::fp`, which is not just above a native frame.
 ///
 /// # Safety
 /// That frame must have finished.
@@ -174,23 +182,13 @@ impl Vm {
     /// The machine must be ready for `flow`.
     #[inline(always)]
     unsafe fn go_on(&self, frame: *mut Word, flow: Flow) -> Next {
-        let machine_stack = std::ptr::from_ref(&std::hint::black_box(0_u8)) as usize;
-        if self.pacing.counts.get() || machine_stack < self.runtime.interrupt.machine_limit.load(Relaxed) {
+        if self.pacing.counts.get()
+            || self.runtime.interrupt.frame_limit.load(Relaxed) < self.fp.get() as usize
+        {
             return self.leave_pending(flow);
         }
         // SAFETY: the caller vouches for the machine.
-        let next = unsafe { self.follow(frame, flow) };
-        if next <= next::DONE {
-            next
-        } else if !self.stack.was_replaced.get() {
-            next + if self.fp.get() == frame { 0 } else { next::NESTED }
-        } else if frame == self.stack.base {
-            // It had no callers to lose.
-            next
-        } else {
-            self.handover.target.set(next);
-            next::JUMP
-        }
+        unsafe { self.follow(frame, flow) }
     }
 
     /// Goes on to the native code that `flow` leads to, or until the call in `frame` has returned.
@@ -199,12 +197,13 @@ impl Vm {
     /// As for `go_on`.
     #[inline(always)]
     unsafe fn follow(&self, frame: *mut Word, mut flow: Flow) -> Next {
+        let is_own = || self.fp.get() == frame && !self.stack.was_replaced.get();
         // SAFETY: the caller vouches for the first flow, and each for the next.
         let native = unsafe {
             loop {
                 let fp = self.fp.get();
                 match flow {
-                    Flow::Return if fp == frame && !self.stack.was_replaced.get() => return next::DONE,
+                    Flow::Return if is_own() => return next::DONE,
                     Flow::Return => match resume_point(*fp) {
                         special::UNDERFLOW => flow = self.underflow(self.register(CLOSURE)),
                         special::POP_CONTROL => {
@@ -212,9 +211,18 @@ impl Vm {
                             self.fp.set(fp.sub(control_frame::WORDS));
                             flow = self.leave_control_frame(value);
                         }
-                        resume => break self.code.sites[resume.index() + 1].native,
+                        resume => match self.code.ops.get_unchecked(resume.index() + 1).get().kind {
+                            _ if self.pacing.counts.get() => break 0,
+                            Kind::ReturnToNative => return next::RETURN,
+                            _ => match self.native_from(resume.offset(1)) {
+                                0 => break 0,
+                                native => {
+                                    self.return_to(self.register(CLOSURE));
+                                    return native + next::AFRESH;
+                                }
+                            },
+                        },
                     },
-                    Flow::Escape => return next::ESCAPE,
                     Flow::Call(argc) => {
                         let callee = self.register(CLOSURE).as_closure();
                         break callee
@@ -229,7 +237,11 @@ impl Vm {
                 }
             }
         };
-        if native == 0 { self.leave_pending(flow) } else { native }
+        match native {
+            0 => self.leave_pending(flow),
+            _ if is_own() => native,
+            _ => native + next::AFRESH,
+        }
     }
 
     /// False if native code should not be entered now.
@@ -255,8 +267,7 @@ impl Vm {
         let interrupt = &self.runtime.interrupt;
         interrupt.frame_limit.store(frame_limit as usize, Relaxed);
         interrupt.machine_limit.store(here - spare.min(MACHINE_STACK_BYTES), Relaxed);
-        self.handover.entries = self.code.entries.as_ptr() as usize;
-        self.handover.sites = self.code.sites.as_ptr() as usize;
+        self.handover.ops = self.code.ops.as_ptr() as usize;
         self.handover.entry_points = self.tier.entry_points.cover(self.code.entries.len());
         // An interrupt that those stores have just hidden is then seen below.
         fence(Ordering::SeqCst);
@@ -270,13 +281,33 @@ impl Vm {
     }
 
     /// # Safety
-    /// `target` must have been compiled for the state that the machine is in, and `prepare_native` must
-    /// have just allowed it.
-    pub(super) unsafe fn run_native(&mut self, trampoline: Trampoline, target: usize) -> Flow {
-        // SAFETY: native code is freed only after it has returned here. Any reason but `PENDING` that
-        // passes the trampoline is a side exit of code that is still installed.
+    /// The frame at `fp` must have finished, above a native frame whose machine code is still there.
+    pub(super) unsafe fn return_to_native(&mut self) -> Flow {
+        let is_forced = self.runtime.is_stressed() && {
+            self.handover.checks_made += 1;
+            self.handover.checks_made.is_multiple_of(STRESSED_RETURNS)
+        };
+        // SAFETY: the caller vouches for the frames.
         unsafe {
-            let reason = trampoline(self, target);
+            if !is_forced && self.prepare_native() {
+                self.run_native(next::RETURN)
+            } else {
+                self.rebuild_caller()
+            }
+        }
+    }
+
+    /// # Safety
+    /// The machine must be ready for `next`, and `prepare_native` must have just allowed it.
+    pub(super) unsafe fn run_native(&mut self, next: Next) -> Flow {
+        // SAFETY: native code is freed only after it has returned here. Any reason but `PENDING` is a side
+        // exit of code that is still installed.
+        unsafe {
+            // A switch between the tiers takes as long as a few calls, and samples should show that.
+            self.fuel.update(|fuel| fuel - fuel.clamp(0, SWITCH_FUEL));
+            // Native code knows the machine by its address, and changes it.
+            let vm = std::hint::black_box(&raw mut *self);
+            let reason = context::enter(&raw mut (*vm).handover.anchor, (*vm).tier.runner, next);
             if reason == next::PENDING {
                 return self.handover.pending.take().expect("native code left a flow");
             }
@@ -285,64 +316,34 @@ impl Vm {
         }
     }
 
-    /// `step` takes a call by way of `enter`, which can then charge the callee for the unwinding.
-    fn make_call_for_native_code(&self) -> Flow {
-        let is_call =
-            matches!(self.code.instruction(self.pc.get()), Instr::Call { .. } | Instr::TailCall { .. });
-        self.tier.has_unwound.set(is_call);
-        if is_call { Flow::Step } else { Flow::Run }
-    }
-
     /// # Safety
     /// Native code must have just left by `exit`.
     unsafe fn take_exit(&mut self, exit: &SideExit) -> Flow {
-        let fp = self.fp.get();
-        // SAFETY: the compiler took these from live values and roots, and kept them within the frame.
-        unsafe {
-            let allocate = |object: &Rebuilt| self.runtime.uninitialised(object.layout, object.fields.len());
-            let objects = smallvec::SmallVec::<[_; 8]>::from_iter(exit.objects.iter().map(allocate));
-            for &(word, repair) in &exit.repairs {
-                *fp.add(word) = match repair {
-                    Repair::Object(index) => objects[index].0,
-                    Repair::Immediate(bits) => bits,
-                    Repair::Root(index) => self.runtime.slot(index).bits(),
-                    Repair::Float => self.runtime.float(f64::from_bits(*fp.add(word))).bits(),
-                };
+        // SAFETY: the caller vouches for the frame. A fault is that of the newest frame's primitive.
+        let flow = unsafe {
+            match (self.rebuild(&exit.state), self.runtime.take_fault()) {
+                (Flow::Call(argc), Some(fault)) => return self.fail_call(fault, argc),
+                (_, Some(fault)) => return self.fail(fault),
+                (flow, None) => flow,
             }
-            for (Rebuilt { fields, .. }, &(_, first_field)) in exit.objects.iter().zip(&objects) {
-                first_field.copy_from_nonoverlapping(fp.add(fields.start), fields.len());
-            }
-            for &(word, site) in &exit.tail_calls {
-                *fp.add(word) = first_word(resume_point(*fp.add(word)), site);
-            }
-            self.fp.set(fp.add(exit.frame));
-            self.pc.set(exit.site);
-            if let Some(fault) = self.runtime.take_fault() {
-                return self.fail(fault);
-            }
-        }
+        };
         match exit.cause {
             Cause::Poll => {
-                // SAFETY: the frame is ready for the instruction at `pc`.
-                unsafe { self.sample_behind(true) };
+                if let Flow::Run = flow {
+                    // SAFETY: the frame is ready for the instruction at `pc`.
+                    unsafe { self.sample_behind(true) };
+                }
                 self.runtime.interrupt.leave_native();
                 self.poll_soon();
+                self.note_native_poll(exit.owner);
             }
-            Cause::Return => return Flow::Return,
-            Cause::Untaken { site, jumped } => {
-                self.code.counts[site.index()].note_branch(jumped);
-                self.note_failed_guess(exit.owner);
-            }
-            Cause::Routine | Cause::Raise => return self.make_call_for_native_code(),
-            Cause::Guess | Cause::Unreached => {
+            Cause::Routine => {}
+            Cause::OuterLoop => self.note_outer_loop(exit.site),
+            Cause::Guess | Cause::Unreached | Cause::WideFloat => {
                 exit.count.update(|count| count + 1);
                 self.note_failed_guess(exit.owner);
-                // Only `step` notes the types that it meets.
-                if self.code.instruction(exit.site).application().is_some() {
-                    return Flow::Step;
-                }
             }
         }
-        Flow::Run
+        flow
     }
 }

@@ -8,7 +8,7 @@ use super::ops::with_ops;
 use super::threading::threaded_loop;
 use super::{Flow, Vm};
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
-use crate::runtime::heap::layout::{FIXNUM_SHIFT, OBJECT_TAG, TAG_MASK, WORD};
+use crate::runtime::heap::layout::{FIXNUM_SHIFT, FLOAT_TAG, OBJECT_TAG, TAG_MASK, WORD};
 use crate::runtime::heap::{Record, Value};
 
 #[inline(always)]

@@ -24,6 +24,7 @@ mod counts;
 mod divert;
 mod entry_points;
 mod fault;
+mod frame_state;
 mod frames;
 mod fuse;
 mod handover;
@@ -31,6 +32,7 @@ mod interpret;
 mod interrupt;
 mod marks;
 pub mod native;
+mod native_frames;
 mod op;
 mod ops;
 mod poll;
@@ -163,8 +165,8 @@ enum Flow {
     Call(usize),
     /// Pass the value that is in place of the frame's closure to its resume point.
     Return,
-    /// The same, after a jump that has dropped the frames above this one.
-    Escape,
+    /// The same, where that is in a native frame whose machine code is still there.
+    ReturnToNative,
     /// The same, once all native code has been dropped.
     ReturnWithoutNativeCode,
     /// That value is the run's.
@@ -258,7 +260,8 @@ impl Vm {
                     Flow::Enter(code) => self.enter(code as u32),
                     Flow::Resume => self.resume(),
                     Flow::Call(argc) => self.call(argc),
-                    Flow::Return | Flow::Escape => self.return_to(self.register(CLOSURE)),
+                    Flow::Return => self.return_to(self.register(CLOSURE)),
+                    Flow::ReturnToNative => self.return_to_native(),
                     Flow::ReturnWithoutNativeCode => {
                         self.discard_all_native();
                         Flow::Return

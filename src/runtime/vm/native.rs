@@ -1,68 +1,66 @@
 //! The contract between the VM and native code. `handover` is the VM's side of running it.
 //!
-//! Native code works on the VM's own frames. Whatever is live across a call is in its frame, so
-//! the machine stack holds nothing that matters: to collect, to capture a continuation or to do
-//! anything unusual, native code writes out its registers and unwinds all the way to the VM.
+//! Native code keeps its frames on the VM's stack, with whatever is live across a call. So the machine
+//! stack holds nothing that matters, and is thrown away to collect, to jump or to do anything unusual.
+//! `native_frames` says how a return finds its way without it.
 //!
-//! A native function takes the frame pointer, its closure and its first arguments. It returns
-//! its value and the frame pointer, or a reason for leaving and zero. Code that starts after a call
-//! takes the frame pointer of that call, and its value.
+//! A native function takes the frame pointer, its closure and its first arguments, and returns its value
+//! and the frame pointer. One that has no use for its closure may be given its code's id, as a fixnum.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::mem::offset_of;
 use std::rc::Rc;
 
-use super::code::{Entry, Site};
-use super::counts::CALLEES;
-use super::op::Address;
-use super::stack::TailCall;
+use super::op::{Address, Kind};
 use super::{Code, GlobalCell, Seen, Vm};
 use crate::front::bytecode::Instr;
-use crate::runtime::heap::Root;
-pub use crate::runtime::heap::layout::Layout;
 
 pub use super::continuation::{ESCAPE_ONLY, ON_STACK, control_frame, slot};
+pub use super::counts::Callees;
 pub use super::entry_points::{ENTRY_POINTS, Row};
+pub use super::frame_state::{FrameState, InlinedFrame, Source, Stage};
+pub use super::frames::first_word;
 pub use super::handover::{
-    Next, call_generally, control, leave_control_frames, make_float, next, raise, return_slowly,
-    spread_values,
+    Helper, call_generally, control, enter_clause, leave_control_frame, list_of_values, make_float, next,
+    return_slowly, throw,
 };
 pub use super::marks::{
     CACHE as MARK_CACHE, CACHE_DISTANCE as MARK_CACHE_DISTANCE, KEY as MARK_KEY, NEXT as MARK_NEXT,
     VALUE as MARK_VALUE,
 };
+pub use super::native_frames::{NativeFrames, ResumePoint, ReturnAddress};
 pub use super::op::special;
 
 /// Further arguments stay in the frame.
 pub const REGISTER_ARGUMENTS: usize = 4;
-/// The most words that one native function may use, the frames of inlined procedures included.
-pub const MAX_NATIVE_FRAME: usize = 256;
-
-/// Where native code has room, above the frame pointer, for what is in no frame.
-pub const SCRATCH: usize = 4 * MAX_NATIVE_FRAME;
-
-/// Marks the high half of a frame's first word as native code's own.
-pub const RETURN_TAG: u32 = TailCall::RETURN_TAG;
+/// The most words in a native frame, and the most arguments of a call that native code makes.
+pub const MAX_NATIVE_FRAME: usize = 512;
 
 /// `None` if this machine cannot run native code.
-pub type CompilerFactory = fn() -> Option<Box<dyn Compiler>>;
+pub type CompilerFactory = fn(&Vm) -> Option<Box<dyn Compiler>>;
+
+/// The stages of the native tier that can be listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Ssa,
+    Machine,
+}
 
 pub trait Compiler {
     /// Compiles `code` from the instruction `start`, or from a call of it. `None` if it cannot.
     fn compile(&mut self, vm: &mut Vm, code: &Rc<Code>, start: Option<usize>) -> Option<Compiled>;
-    /// The same, as assembly text.
-    fn disassemble(&mut self, vm: &mut Vm, code: &Rc<Code>) -> Option<String>;
-    /// A stand-in for calls with `argc` arguments of a code that cannot take them as they come, and
-    /// what frees it when dropped.
-    fn adapt(&mut self, vm: &mut Vm, id: u32, argc: usize) -> Option<(usize, Box<dyn Any>)>;
+    /// The same, as text.
+    fn disassemble(&mut self, vm: &mut Vm, code: &Rc<Code>, listing: Listing) -> Option<String>;
+    /// A stand-in for calls with `argc` arguments of a code that cannot take them as they come.
+    fn adapt(&mut self, vm: &mut Vm, id: u32, argc: usize) -> Option<Compiled>;
     fn general_calls(&self) -> Row;
-    fn trampoline(&self) -> Trampoline;
+    /// The address of a function that does a `Next`, and then runs native code for as long as there is
+    /// some. It returns `next::PENDING`, or the address of a `SideExit`.
+    fn runner(&self) -> usize;
 }
 
-/// Calls `target` with what is in the frame, and then the native code that the run goes on to, for as
-/// long as there is some. Returns the reason for leaving.
-pub type Trampoline = unsafe extern "C" fn(vm: *mut Vm, target: usize) -> Next;
-
+#[derive(Default)]
 pub struct Compiled {
     pub entry: usize,
     /// The size of the machine code.
@@ -70,75 +68,46 @@ pub struct Compiled {
     /// How many instructions went into it, which is about what compiling it again would cost.
     pub instructions: usize,
     /// Frees the machine code when dropped.
-    #[expect(dead_code, reason = "held for the machine code")]
-    pub memory: Box<dyn Any>,
+    pub memory: Vec<Box<dyn Any>>,
     pub exits: Vec<Rc<SideExit>>,
     /// The cells whose values it assumes.
     pub assumed: Vec<Rc<GlobalCell>>,
-    /// The other codes that it inlines or names, which must outlive it.
-    pub codes: Vec<u32>,
-    /// The values that it loads, beyond constants and globals.
-    #[expect(dead_code, reason = "held for the machine code")]
-    pub roots: Vec<Root>,
+    /// For each function in it.
+    pub frames: Vec<Rc<NativeFrames>>,
 }
 
-/// How to carry on in the interpreter from one place in native code.
+/// How to carry on in the interpreter from one check in native code.
 pub struct SideExit {
     /// Where the native code that has it starts.
     pub owner: Address,
+    pub state: Rc<FrameState>,
+    /// The instruction that the check was for. The state may be an earlier one.
     pub site: Address,
-    /// How far above the stored frame pointer the instruction's own frame is, through inlining.
-    pub frame: usize,
-    /// Those that native code did not allocate, in the order in which to do so.
-    pub objects: Vec<Rebuilt>,
-    /// The words that native code did not write in their final form.
-    pub repairs: Vec<(usize, Repair)>,
-    /// The tail calls to show in the frames that start at these words.
-    pub tail_calls: Vec<(usize, Address)>,
     pub cause: Cause,
     /// The types that had been seen at the site when it was compiled.
     pub seen: Seen,
-    pub count: std::cell::Cell<u32>,
+    pub count: Cell<u32>,
 }
 
-pub struct Rebuilt {
-    pub layout: Layout,
-    /// The words that hold its fields, once they are repaired.
-    pub fields: std::ops::Range<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Repair {
-    /// The rebuilt object with this index.
-    Object(usize),
-    Immediate(u64),
-    /// The value of the root with this index.
-    Root(u32),
-    /// The word holds the bits of an `f64`.
-    Float,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
     /// A guess about a type, a range or a callee was wrong.
     Guess,
-    /// The instruction had not run when it was compiled.
+    /// The way had not been taken when it was compiled.
     Unreached,
-    /// The same, where the branch at `site` has led to it.
-    Untaken { site: Address, jumped: bool },
-    /// A primitive has left a fault.
-    Raise,
-    /// The frame has its result in place of its closure, and there is no instruction to do.
-    Return,
+    /// A float does not fit in a word with its tag.
+    WideFloat,
+    /// It leads to the head of a loop around the one that this code is for.
+    OuterLoop,
     /// The interpreter always does this, or native code cannot make a call just now.
     Routine,
     /// It is time to collect, to see to an interrupt, or to freeze a deep stack.
     Poll,
 }
 
-/// Where native code finds things, from the start of the `Vm` or of an `Entry`.
+/// Where native code finds things, from the start of the `Vm`.
 pub mod offsets {
-    use super::{Entry, Site, Vm, offset_of};
+    use super::{Vm, offset_of};
 
     pub const RUNTIME: usize = offset_of!(Vm, runtime);
     pub const HEAP: usize = offset_of!(Vm, runtime.heap);
@@ -147,16 +116,19 @@ pub mod offsets {
     pub const WINDERS: usize = offset_of!(Vm, runtime.winders);
     pub const PROMPTS: usize = offset_of!(Vm, runtime.prompts);
     pub const CAPTURED: usize = offset_of!(Vm, stack.captured);
-    pub const SITES: usize = offset_of!(Vm, handover.sites);
-    pub const SITE_SIZE: usize = size_of::<Site>();
-    pub const SITE_NATIVE: usize = offset_of!(Site, native);
     pub const CAPTURES: usize = offset_of!(Vm, runtime.captures);
-    pub const TARGET: usize = offset_of!(Vm, handover.target);
-    pub const INSTRUCTIONS_RUN: usize = offset_of!(Vm, handover.instructions_run);
+    pub const OPS: usize = offset_of!(Vm, handover.ops);
+    pub const ANCHOR: usize = offset_of!(Vm, handover.anchor);
+    pub const CHECKS_MADE: usize = offset_of!(Vm, handover.checks_made);
     pub const ENTRY_POINTS: usize = offset_of!(Vm, handover.entry_points);
-    pub const ENTRIES: usize = offset_of!(Vm, handover.entries);
-    pub const ENTRY_SIZE: usize = size_of::<Entry>();
-    pub const ENTRY_NATIVE: usize = offset_of!(Entry, native);
+}
+
+/// The op after a resume point whose machine code is still there, from the start of that point.
+pub mod return_op {
+    pub const KIND: u8 = super::Kind::ReturnToNative as u8;
+    pub const KIND_AT: i32 = super::Address::of(1).0 as i32;
+    pub const MACHINE_FRAME_AT: i32 = KIND_AT + size_of::<u32>() as i32;
+    pub const ADDRESS_AT: i32 = KIND_AT + size_of::<usize>() as i32;
 }
 
 /// What the interpreter has learnt of an instruction.
@@ -166,13 +138,12 @@ pub struct Feedback {
     pub has_deoptimised: bool,
     /// How often a branch has gone on, and how often it has jumped.
     pub branch: [u32; 2],
-    /// The procedures that a call has reached. There are none if it has reached too many.
-    pub callees: [Option<u32>; CALLEES],
+    pub callees: Callees,
 }
 
 impl Vm {
     pub fn feedback(&self, site: Address) -> Feedback {
-        let (known, counts) = (self.code.sites[site.index()], &self.code.counts[site.index()]);
+        let (known, counts) = (&self.code.sites[site.index()], &self.code.counts[site.index()]);
         let mut feedback =
             Feedback { seen: known.seen, has_deoptimised: known.has_deoptimised, ..Feedback::default() };
         match self.code.instruction(site) {
@@ -180,6 +151,16 @@ impl Vm {
             _ => feedback.branch = counts.branch(),
         }
         feedback
+    }
+
+    /// The code that `site` is in, and the index of its instruction.
+    pub fn code_at(&self, site: Address) -> (&Rc<Code>, usize) {
+        self.code.at(site)
+    }
+
+    /// The id of the code that native code from `start` belongs to.
+    pub fn code_at_start(&self, start: Address) -> u32 {
+        self.code.sites[start.index()].code
     }
 
     /// The clause that a call of a closure of `code` runs.

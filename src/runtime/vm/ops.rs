@@ -160,6 +160,10 @@ macro_rules! with_ops {
             Retry => { leave!($vm.retry()) }
             /// Follows `special::DETOUR`.
             FinishDetour => { leave!($vm.finish_detour(r!(CLOSURE))) }
+            /// Follows the resume point of a native frame. Native code reads its fields.
+            ReturnToNative { machine_frame: u32, address: usize } => { leave!(Flow::ReturnToNative) }
+            /// The same, once the machine code has been dropped.
+            Rebuild => { leave!($vm.rebuild_caller()) }
             /// Follows `special::POP_CONTROL`.
             PopControl => {
                 let value = r!(control_frame::WORDS + usize::from(CLOSURE));
@@ -304,9 +308,10 @@ macro_rules! with_ops {
             IfEq { when: bool, a: Reg, b: Reg, target: Address } => {
                 branch!(r!(a) == r!(b), when, target)
             }
-            /// Tests `(eqv? a b)`, unless both may be allocated numbers.
+            /// Tests `(eqv? a b)`, unless both may be floats or allocated numbers.
             IfEqv { when: bool, a: Reg, b: Reg, target: Address } => {
-                fast!((r!(a).bits() & r!(b).bits() & TAG_MASK != OBJECT_TAG).then_some(()));
+                const { assert!(FLOAT_TAG & OBJECT_TAG == FLOAT_TAG) };
+                fast!((r!(a).bits() & r!(b).bits() & FLOAT_TAG == 0).then_some(()));
                 branch!(r!(a) == r!(b), when, target)
             }
             /// Tests whether the bits of `a` are `k`.

@@ -79,6 +79,7 @@ impl Vm {
     pub(super) fn start_run(&mut self) {
         // The code table and the machine stack may have moved, so native code needs arming afresh.
         self.runtime.interrupt.disarm();
+        self.runtime.searches_for_streams.set(0);
         if self.limits.steps.is_some() {
             self.pacing.counts.set(true);
             self.poll_soon();
@@ -109,9 +110,14 @@ impl Vm {
         self.recheck_depth();
     }
 
+    #[inline(always)]
+    pub(super) fn is_watching_depth(&self) -> bool {
+        self.pacing.watches_depth.get() || self.runtime.max_depth.is_some()
+    }
+
     #[inline]
     pub(super) fn recheck_depth(&self) {
-        if self.pacing.watches_depth.get() || self.runtime.max_depth.is_some() {
+        if self.is_watching_depth() {
             self.pacing.counts.set(true);
             self.poll_soon();
         }
@@ -138,8 +144,9 @@ impl Vm {
                 self.underflow(Value::FALSE);
             }
             self.retry();
-            self.sample()
         }
+        self.sample();
+        None
     }
 
     /// Returns the fuel to go on with.

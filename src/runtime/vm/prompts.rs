@@ -166,7 +166,7 @@ impl Vm {
     /// # Safety
     /// As for `push_prompt`.
     pub(super) unsafe fn leave_prompt(&self, receiver: Value<'_>) -> Flow {
-        self.runtime.captures.update(|count| count.wrapping_add(Value::small(1).bits()));
+        self.runtime.note_capture();
         // SAFETY: the caller vouches for the frame, and `region` has copied all the others.
         unsafe {
             let region = self.region();

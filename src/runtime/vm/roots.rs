@@ -19,7 +19,7 @@ impl CodeTable {
     fn clear_dead(&mut self, words: &mut [Word], frame: Frame) {
         let words = &mut words[frame.start..][..frame.size];
         let live = match frame.state {
-            Waiting::Call(site) => self.sites[site.index()].live,
+            Waiting::Call(site) | Waiting::Native(site) => self.sites[site.index()].live,
             Waiting::Control => 1 | 1 << control_frame::MARKS,
             Waiting::Suspended(_) => 0,
         };
@@ -40,7 +40,7 @@ impl CodeTable {
         for reg in registers.clone().filter(|reg| !is_live(reg)) {
             words[reg] = DEAD;
         }
-        if let Waiting::Call(site) = state
+        if let Waiting::Call(site) | Waiting::Native(site) = state
             && words.len() < u32::BITS as usize
         {
             self.sites[site.index()].live = registers.filter(is_live).fold(1, |mask, reg| mask | 1 << reg);
@@ -63,8 +63,11 @@ impl CodeTable {
             }
             let Some(frame) = self.frame_below(words, above) else { return };
             self.clear_dead(words, frame);
-            if let Some(site) = frame.state.site().filter(|_| tracer.is_full()) {
-                self.visit_site(site, tracer);
+            match frame.state {
+                _ if !tracer.is_full() => {}
+                Waiting::Call(site) | Waiting::Suspended(site) => self.visit_site(site, tracer),
+                Waiting::Native(resume) => self.native_frames(resume).trace(tracer),
+                Waiting::Control => {}
             }
             above = frame.start;
         }
@@ -103,8 +106,8 @@ unsafe impl Mutator for Machine<'_> {
             // SAFETY: these are the unit's weak roots, and `traced` lets this happen once.
             unsafe { tracer.visit_weak(constant) };
         }
-        for used in code.unit.codes.iter().flat_map(|&id| self.tier.codes_used_by(id)) {
-            tracer.visit_code(used);
+        for frames in code.unit.codes.iter().flat_map(|&id| self.tier.native_frames_of(id)) {
+            frames.trace(tracer);
         }
     }
 

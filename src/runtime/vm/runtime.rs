@@ -24,6 +24,8 @@ pub struct Runtime {
     pub peak_depth: Cell<Option<usize>>,
     /// What `%count!` adds to, for code that has been instrumented.
     pub counters: Vec<Cell<u64>>,
+    /// How often `%lazy?` has been asked in this run.
+    pub searches_for_streams: Cell<u32>,
     /// What each `Parameter` has been set to where nothing had parameterized it.
     pub(super) assigned: [RefCell<Option<Root>>; 4],
     /// The continuation marks of the innermost region, or false.
@@ -58,6 +60,11 @@ impl Runtime {
     pub fn captures(&self) -> Value<'_> {
         // SAFETY: it only ever goes up by a fixnum.
         unsafe { Value::from_bits(self.captures.get()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_capture(&self) {
+        self.captures.update(|count| count.wrapping_add(Value::small(1).bits()));
     }
 
     pub fn winders(&self) -> Value<'_> {

@@ -30,9 +30,9 @@ impl<'h> FrozenSegment<'h> {
     /// They must then be whole frames and a resume point, which return to the chain `next`.
     #[inline(always)]
     pub unsafe fn new(heap: &'h Heap, next: Value<'h>, words: &[Word], oldest: Word, newest: Word) -> Self {
-        let bytes = (words_in_chain(next) + words.len() - 1) * WORD;
         // SAFETY: `Mutator::trace_segment` makes values of the frames' words before they are traced.
         unsafe {
+            let bytes = Self::from_chain(next).map_or(0, Self::bytes_in_chain) + (words.len() - 1) * WORD;
             let segment = heap.segment([next.bits(), bytes as u64], words);
             let frames = segment.payload().cast::<Word>().add(HEAD);
             frames.write(oldest);
@@ -45,6 +45,16 @@ impl<'h> FrozenSegment<'h> {
     #[inline(always)]
     pub fn from_value(value: Value<'h>) -> Option<Self> {
         Segment::from_value(value).map(FrozenSegment)
+    }
+
+    /// The same, more quickly.
+    ///
+    /// # Safety
+    /// `chain` must be a segment if it is an object.
+    #[inline(always)]
+    pub unsafe fn from_chain(chain: Value<'h>) -> Option<Self> {
+        // SAFETY: the caller vouches for it.
+        chain.is_object().then(|| unsafe { Self::from_value(chain).unwrap_unchecked() })
     }
 
     pub fn value(self) -> Value<'h> {
@@ -69,6 +79,11 @@ impl<'h> FrozenSegment<'h> {
         unsafe { &*frames_of(self.0) }
     }
 
+    #[inline(always)]
+    fn bytes_in_chain(self) -> usize {
+        self.head()[TOTALS].get() as u32 as usize
+    }
+
     fn counted_frames(self) -> Option<usize> {
         ((self.head()[TOTALS].get() >> 32) as usize).checked_sub(1)
     }
@@ -86,13 +101,13 @@ pub fn chain(newest: Value<'_>) -> impl Iterator<Item = FrozenSegment<'_>> {
 
 #[inline(always)]
 pub fn words_in_chain(newest: Value<'_>) -> usize {
-    FrozenSegment::from_value(newest).map_or(0, |segment| segment.head()[TOTALS].get() as u32 as usize / WORD)
+    FrozenSegment::from_value(newest).map_or(0, |segment| segment.bytes_in_chain() / WORD)
 }
 
 impl CodeTable {
-    /// How many of the frames in `words` wait in some code.
+    /// How many calls wait in the frames in `words`.
     pub fn calls_waiting(&self, words: &[Word]) -> usize {
-        self.frames(words).filter(|frame| frame.state.site().is_some()).count()
+        self.frames(words).map(|frame| frame.state.calls(self)).sum()
     }
 
     /// The same for a whole chain. Each segment is counted only once.

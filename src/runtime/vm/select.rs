@@ -27,8 +27,13 @@ impl Seen {
     pub const FIXNUM: u8 = 1;
     pub const FLOAT: u8 = 2;
     pub const OTHER: u8 = 4;
+    /// On the first operand: fixnums have given an exact number that is none.
+    const OVERFLOW: u8 = 8;
 
-    pub fn with(mut self, operands: &[Value<'_>]) -> Seen {
+    pub fn with(mut self, operands: &[Value<'_>], result: Value<'_>) -> Seen {
+        if result.as_large_number().is_some() && operands.iter().all(|it| it.as_fixnum().is_some()) {
+            self.operands[0] |= Self::OVERFLOW;
+        }
         for (index, operand) in operands.iter().enumerate() {
             self.operands[index.min(1)] |= match (operand.as_fixnum(), operand.as_float()) {
                 (Some(_), _) => Self::FIXNUM,
@@ -40,7 +45,11 @@ impl Seen {
     }
 
     pub fn all(self) -> u8 {
-        self.operands[0] | self.operands[1]
+        (self.operands[0] | self.operands[1]) & !Self::OVERFLOW
+    }
+
+    pub fn has_overflowed(self) -> bool {
+        self.operands[0] & Self::OVERFLOW != 0
     }
 }
 

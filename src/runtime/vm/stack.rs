@@ -25,7 +25,7 @@ const BUFFER_WORDS: usize = ACTIVE_WORDS
     + MAX_ARGUMENTS;
 const SCRATCH_WORDS: usize = 256;
 /// At most this many words are frozen in one piece, without looking at their frames.
-const SHALLOW_WORDS: usize = 24;
+pub const SHALLOW_WORDS: usize = 16;
 const MIN_SEGMENT_WORDS: usize = 4;
 const SEGMENT_GROWTH: usize = 8;
 /// Segments of this size are large objects, which collections do not copy.
@@ -41,19 +41,16 @@ impl TailCall {
     /// Other tail calls came before it in the same frame.
     const HAS_EARLIER: u32 = 1;
 
-    /// The word is no tail call, but a tag by which native code returns from a call that was a jump.
-    pub const RETURN_TAG: u32 = 2;
-
     pub fn of(first_word: Word) -> TailCall {
         TailCall((first_word >> 32) as u32)
     }
 
     pub fn site(self) -> Address {
-        Address(if self.exists() { self.0 & !Self::HAS_EARLIER } else { 0 })
+        Address(self.0 & !Self::HAS_EARLIER)
     }
 
     pub fn exists(self) -> bool {
-        self.0 != 0 && self.0 & Self::RETURN_TAG == 0
+        self.0 != 0
     }
 
     pub fn has_earlier(self) -> bool {
@@ -147,12 +144,10 @@ impl Stack {
     }
 }
 
-/// `word` with another resume point. It keeps its tail call, but not a return tag, by which native code
-/// would return straight to the frame below.
+/// `word` with another resume point. It keeps its tail call.
 #[inline(always)]
 fn returning_to(resume: Address, word: Word) -> Word {
-    let latest = TailCall::of(word);
-    first_word(resume, Address(if latest.exists() { latest.0 } else { 0 }))
+    first_word(resume, Address(TailCall::of(word).0))
 }
 
 /// A stopped run, kept while the machine does another.

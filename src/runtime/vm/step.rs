@@ -135,7 +135,7 @@ impl Vm {
         let function = self.code.functions[usize::from(application.primitive.id)];
         let value = self.runtime.apply(function, &arguments).map_err(|fault| self.fail(fault))?;
         let site = self.pc.get().index();
-        let seen = self.code.sites[site].seen.with(&arguments);
+        let seen = self.code.sites[site].seen.with(&arguments, value);
         let flow = self.finish_application(value);
         drop(arguments);
         if std::mem::replace(&mut self.code.sites[site].seen, seen) != seen {

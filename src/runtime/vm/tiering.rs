@@ -11,20 +11,28 @@ use hashbrown::HashMap;
 
 use super::code::{Code, CodeTable};
 use super::entry_points::{ENTRY_POINTS, EntryPoints};
-use super::native::{Cause, Compiled, Compiler, CompilerFactory, Trampoline};
+use super::native::{Cause, Compiled, Compiler, CompilerFactory, Listing, NativeFrames, next};
 use super::op::{Address, special};
 use super::sample::Activity;
 use super::{Flow, Vm};
-use crate::front::bytecode::{CLOSURE, Instr};
+use crate::front::bytecode::Instr;
 
 /// Heat is in units of one switch between the tiers.
 const SAMPLE_HEAT: u32 = 128;
-/// Native code leaves to call a procedure that has none, and its callers are then interpreted too.
-const UNWINDING_HEAT: u32 = 32;
-const HEAT_TO_COMPILE: u32 = 32 * SAMPLE_HEAT;
+/// Native code leaves to call a procedure that has none, or for a loop around its own.
+const UNWINDING_HEAT: u32 = 4;
+const HEAT_TO_COMPILE: u32 = 16 * SAMPLE_HEAT;
 const HEAT_PER_INSTRUCTION: u32 = SAMPLE_HEAT;
 /// Starting the compiler costs about as much as interpreting for this many samples.
-const SAMPLES_TO_START: u32 = 600;
+const SAMPLES_TO_START: u32 = 400;
+/// Prime, so that each place that is returned to gets its share.
+const RETURNS_PER_HEAT: u32 = 3;
+/// A place is lukewarm if the run went on for more than this many times its own samples while it got hot.
+const LUKEWARM_SHARE: u32 = 10;
+/// About how many samples the interpreter would take while native code fills the nursery.
+const SAMPLES_PER_COLLECTION: u32 = 40;
+/// Lukewarm code is compiled again in full once it has filled the nursery this often.
+const POLLS_TO_PROMOTE: usize = 100;
 const CALLS_TO_ADAPT: u32 = 4096;
 /// After this many, native code from one place leaves no branch out.
 const RECOMPILATIONS_WITH_PRUNING: u8 = 2;
@@ -43,17 +51,24 @@ struct Version {
     start: Address,
     compiled: Compiled,
     failures: usize,
+    polls: usize,
 }
 
 pub struct Tier {
     eagerness: Eagerness,
     factory: Option<CompilerFactory>,
     compiler: Option<Box<dyn Compiler>>,
-    trampoline: Option<Trampoline>,
+    /// See `Compiler::runner`.
+    pub(super) runner: usize,
     pub(super) entry_points: EntryPoints,
     /// Native code has just left, to make a call.
     pub(super) has_unwound: Cell<bool>,
     samples: u32,
+    returns: u32,
+    /// For each place that is half way to being hot, when it got there: see `Vm::clock`.
+    warming: HashMap<Address, u32>,
+    /// The native code that starts at instructions.
+    starts: HashMap<Address, usize>,
     /// By code id.
     versions: HashMap<u32, Vec<Version>>,
 }
@@ -65,10 +80,13 @@ impl Tier {
             eagerness,
             factory,
             compiler: None,
-            trampoline: None,
+            runner: 0,
             entry_points: EntryPoints::default(),
             has_unwound: Cell::new(false),
             samples: 0,
+            returns: 0,
+            warming: HashMap::new(),
+            starts: HashMap::new(),
             versions: HashMap::new(),
         }
     }
@@ -77,19 +95,19 @@ impl Tier {
         self.eagerness != Eagerness::Never
     }
 
-    pub fn codes_used_by(&self, code: u32) -> impl Iterator<Item = u32> {
-        self.versions
-            .get(&code)
-            .into_iter()
-            .flatten()
-            .flat_map(|version| version.compiled.codes.iter().copied())
+    pub fn native_frames_of(&self, code: u32) -> impl Iterator<Item = &Rc<NativeFrames>> {
+        self.versions.get(&code).into_iter().flatten().flat_map(|version| &version.compiled.frames)
     }
 
     /// Frees the native code of codes that have gone, and returns the size of the rest.
     pub fn sweep(&mut self, table: &CodeTable) -> usize {
         for (_, versions) in self.versions.extract_if(|&code, _| table.get(code).is_none()) {
-            versions.iter().for_each(Version::stop_assuming);
+            for version in versions {
+                version.stop_assuming();
+                self.starts.remove(&version.start);
+            }
         }
+        self.warming.retain(|start, _| table.get(table.sites[start.index()].code).is_some());
         self.entry_points.sweep(|code| code as usize >= table.primitives.len() && table.get(code).is_none());
         self.versions.values().flatten().map(|version| version.compiled.bytes).sum()
     }
@@ -111,17 +129,17 @@ impl Vm {
     }
 
     /// What the native tier makes of a call of `code`, with what it knows now.
-    pub fn native_listing(&mut self, code: &Rc<Code>) -> Option<String> {
+    pub fn native_listing(&mut self, code: &Rc<Code>, listing: Listing) -> Option<String> {
         self.link(code);
-        self.with_compiler(|compiler, vm| compiler.disassemble(vm, code))
+        self.with_compiler(|compiler, vm| compiler.disassemble(vm, code, listing))
     }
 
     fn with_compiler<T>(&mut self, work: impl FnOnce(&mut dyn Compiler, &mut Vm) -> Option<T>) -> Option<T> {
-        let Some(mut compiler) = self.tier.compiler.take().or_else(|| self.tier.factory?()) else {
+        let Some(mut compiler) = self.tier.compiler.take().or_else(|| self.tier.factory?(self)) else {
             self.tier.eagerness = Eagerness::Never;
             return None;
         };
-        if self.tier.trampoline.replace(compiler.trampoline()).is_none() {
+        if std::mem::replace(&mut self.tier.runner, compiler.runner()) == 0 {
             self.tier.entry_points = EntryPoints::new(compiler.general_calls());
         }
         // Cranelift recurses a little, and this may be a small thread's stack.
@@ -145,73 +163,68 @@ impl Vm {
             self.warm(code.header, heat);
             native = self.compile_if_hot(code.header);
         }
-        let trampoline = self.tier.trampoline;
-        match trampoline {
+        if native != 0 && self.prepare_native() {
             // SAFETY: it was compiled for a call.
-            Some(trampoline) if native != 0 && self.prepare_native() => unsafe {
-                self.run_native(trampoline, native)
-            },
-            _ => {
-                self.pc.set(self.code.get(id).expect("a closure keeps its code alive").address(0));
-                Flow::Run
-            }
+            return unsafe { self.run_native(native + next::AFRESH) };
         }
+        self.pc.set(self.code.get(id).expect("a closure keeps its code alive").address(0));
+        Flow::Run
     }
 
-    /// Goes on at a resume point or at the head of a loop.
+    /// Goes on at the head of a loop or after a call.
     ///
     /// # Safety
     /// The frame must be ready for the instruction at `pc`.
     pub(super) unsafe fn resume(&mut self) -> Flow {
         let pc = self.pc.get();
-        let mut native = self.code.sites[pc.index()].native;
-        if native == 0 && self.tier.eagerness != Eagerness::Never && pc.0 >= special::END.0 {
-            self.warm(pc, 1);
+        let mut native = self.native_from(pc);
+        if native == 0 && pc.0 >= special::END.0 {
+            // Compiling the procedure or the loop is enough, unless a continuation keeps coming back here.
+            self.tier.returns = self.tier.returns.wrapping_add(1);
+            self.warm(pc, u32::from(self.tier.returns.is_multiple_of(RETURNS_PER_HEAT)));
             native = self.compile_if_hot(pc);
         }
-        let Some(trampoline) = self.tier.trampoline.filter(|_| native != 0 && self.prepare_native()) else {
-            return Flow::Run;
-        };
-        // Code that starts after a call takes that call's frame and value. Other ops have no landing.
-        let landing = self.code.sites[pc.index() - 1].landing;
-        // SAFETY: nothing else that is live is in the frame of that call. The value need not be live.
-        unsafe {
-            if landing.base > 0 {
-                let value = *self.fp.get().add(landing.dst.into());
-                self.fp.update(|fp| fp.add(landing.base.into()));
-                *self.fp.get().add(CLOSURE.into()) = value;
-            }
-            self.run_native(trampoline, native)
+        // SAFETY: it was compiled for this instruction.
+        if native != 0 && self.prepare_native() {
+            unsafe { self.run_native(native + next::AFRESH) }
+        } else {
+            Flow::Run
         }
     }
 
-    /// Notes where a poll found the interpreter. `None` if the instruction at `pc` should now run.
-    ///
-    /// # Safety
-    /// As for `resume`.
-    pub(super) unsafe fn sample(&mut self) -> Option<Flow> {
+    /// The native code that starts at an instruction, or zero.
+    #[inline(always)]
+    pub(super) fn native_from(&self, start: Address) -> usize {
+        if self.code.sites[start.index()].is_hot {
+            self.tier.starts.get(&start).copied().unwrap_or(0)
+        } else {
+            0
+        }
+    }
+
+    fn version(&mut self, start: Address) -> Option<&mut Version> {
+        let versions = self.tier.versions.get_mut(&self.code.sites[start.index()].code)?;
+        versions.iter_mut().find(|version| version.start == start)
+    }
+
+    /// Notes where a poll found the interpreter.
+    pub(super) fn sample(&mut self) {
         if self.tier.eagerness == Eagerness::Never || self.pacing.counts.get() {
-            return None;
+            return;
         }
         self.tier.samples = self.tier.samples.saturating_add(1);
         let (code, index) = self.code.at(self.pc.get());
         let code = code.clone();
         self.warm(code.header, SAMPLE_HEAT);
-        match code.function.instructions[index] {
-            // A loop heats more slowly than its procedure, since compiling that may be enough.
-            Instr::Loop { target } => self.warm(code.address(target as usize), SAMPLE_HEAT / 2),
-            // A deep recursion may unwind for long with no call, and has to get back to native code.
-            // SAFETY: this does the instruction.
-            Instr::Return { src } => unsafe {
-                self.return_to(self.operand(&code, src));
-                if self.pc.get().0 >= special::END.0 {
-                    self.warm(self.pc.get(), SAMPLE_HEAT / 4);
-                }
-                return Some(if self.runtime.is_stressed() { self.interpret() } else { Flow::Resume });
-            },
-            _ => {}
+        // A loop heats more slowly than its procedure, since compiling that may be enough.
+        if let Instr::Loop { target } = code.function.instructions[index] {
+            self.warm(code.address(target as usize), SAMPLE_HEAT / 2);
         }
-        None
+    }
+
+    /// The native code of a loop has left for the loop at `head`, which is around it.
+    pub(super) fn note_outer_loop(&mut self, head: Address) {
+        self.warm(head, UNWINDING_HEAT);
     }
 
     /// Native code is calling `id` the general way. This frees no code, so it may be running.
@@ -232,8 +245,8 @@ impl Vm {
 
     #[cold]
     fn adapt(&mut self, id: u32, argc: usize) {
-        if let Some((entry_point, memory)) = self.with_compiler(|compiler, vm| compiler.adapt(vm, id, argc)) {
-            self.tier.entry_points.set_adapter(id, argc, entry_point, memory);
+        if let Some(adapter) = self.with_compiler(|compiler, vm| compiler.adapt(vm, id, argc)) {
+            self.tier.entry_points.set_adapter(id, argc, adapter);
         }
     }
 
@@ -251,12 +264,28 @@ impl Vm {
             code.function.procedure.source.is_none() && code.function.procedure.span.file().is_none()
         };
         let always = self.tier.eagerness == Eagerness::Always && !self.code.get(id).is_some_and(runs_once);
-        if always || heat >= HEAT_TO_COMPILE && self.tier.samples >= SAMPLES_TO_START {
-            let size = self.code.get(id).map_or(0, |code| code.function.instructions.len() as u32);
-            if always || heat - HEAT_TO_COMPILE >= size.saturating_mul(HEAT_PER_INSTRUCTION) {
-                self.set_hot(start, true);
-            }
+        if always {
+            return self.set_hot(start, true);
+        } else if heat < HEAT_TO_COMPILE / 2 || self.tier.samples < SAMPLES_TO_START {
+            return;
         }
+        let size = self.code.get(id).map_or(0, |code| code.function.instructions.len() as u32);
+        let (enough, now) =
+            (size.saturating_mul(HEAT_PER_INSTRUCTION).saturating_add(HEAT_TO_COMPILE), self.clock());
+        if heat >= enough {
+            let since = self.tier.warming.remove(&start).unwrap_or(now);
+            self.code.sites[start.index()].is_lukewarm =
+                now.wrapping_sub(since) / LUKEWARM_SHARE > enough / 2 / SAMPLE_HEAT;
+            self.set_hot(start, true);
+        } else if heat >= enough / 2 && earlier < enough / 2 {
+            self.tier.warming.insert(start, now);
+        }
+    }
+
+    /// How long the run has gone on, in samples. It is the same on every run, as no real clock is.
+    fn clock(&self) -> u32 {
+        let collections = self.runtime.statistics().collections as u32;
+        self.tier.samples.wrapping_add(collections.wrapping_mul(SAMPLES_PER_COLLECTION))
     }
 
     /// Routes the interpreter through `enter` or `resume` at a hot place, and past them otherwise.
@@ -293,11 +322,18 @@ impl Vm {
             self.code.sites[start.index()].is_refused = true;
             return 0;
         };
-        self.code.note_unrecorded_tail_calls(code.id, &compiled.codes);
+        for frames in &compiled.frames {
+            self.code.note_unrecorded_tail_calls(&frames.codes);
+        }
         let native = compiled.entry;
         self.runtime.count_outside(compiled.bytes);
         compiled.assumed.iter().for_each(|cell| cell.assumers.borrow_mut().push(start));
-        self.tier.versions.entry(code.id).or_default().push(Version { start, compiled, failures: 0 });
+        self.tier.versions.entry(code.id).or_default().push(Version {
+            start,
+            compiled,
+            failures: 0,
+            polls: 0,
+        });
         self.install(&code, start, native);
         native
     }
@@ -305,12 +341,15 @@ impl Vm {
     fn install(&mut self, code: &Code, start: Address, native: usize) {
         if start == code.header {
             self.code.entries[code.id as usize].native = native;
+            code.set_native(native);
             if code.function.arity.is_fixed() {
                 let entry_point = Some(native).filter(|&native| native != 0);
                 self.tier.entry_points.set(code.id, code.function.arity.required, entry_point);
             }
+        } else if native == 0 {
+            self.tier.starts.remove(&start);
         } else {
-            self.code.sites[start.index()].native = native;
+            self.tier.starts.insert(start, native);
         }
     }
 
@@ -319,6 +358,9 @@ impl Vm {
         let version =
             self.tier.versions.get_mut(&code.id)?.extract_if(.., |version| version.start == start).next()?;
         version.stop_assuming();
+        for frames in &version.compiled.frames {
+            self.code.retire(frames);
+        }
         self.install(&code, start, 0);
         Some(version)
     }
@@ -340,14 +382,35 @@ impl Vm {
         self.code.sites[start.index()].recompilations < RECOMPILATIONS_WITH_PRUNING
     }
 
+    /// Whether so little of the run is spent from `start` that its native code is not worth much inlining.
+    pub fn is_lukewarm(&self, start: Address) -> bool {
+        self.code.sites[start.index()].is_lukewarm
+    }
+
+    /// The native code from `start` has left for a poll, which is a sample of where native code is.
+    pub(super) fn note_native_poll(&mut self, start: Address) {
+        if self.is_lukewarm(start)
+            && let Some(version) = self.version(start)
+        {
+            version.polls += 1;
+            if version.polls == POLLS_TO_PROMOTE {
+                self.take_version(start);
+                self.code.sites[start.index()].is_lukewarm = false;
+            }
+        }
+    }
+
+    /// Whether native code from `start` has to allow for floats that need allocating.
+    pub fn has_wide_floats(&self, start: Address) -> bool {
+        self.code.sites[start.index()].has_wide_floats
+    }
+
     /// Once failures have cost as much as compiling again would, does that with fewer guesses.
     pub(super) fn note_failed_guess(&mut self, start: Address) {
-        let versions = self.tier.versions.get_mut(&self.code.sites[start.index()].code);
-        let Some(version) = versions.into_iter().flatten().find(|version| version.start == start) else {
-            return;
-        };
+        let eagerness = self.tier.eagerness;
+        let Some(version) = self.version(start) else { return };
         version.failures += 1;
-        let patience = match self.tier.eagerness {
+        let patience = match eagerness {
             Eagerness::Always => 2,
             _ => FAILURES_TO_RECOMPILE + FAILURES_PER_INSTRUCTION * version.compiled.instructions,
         };
@@ -357,6 +420,7 @@ impl Vm {
         let recompilations = &mut self.code.sites[start.index()].recompilations;
         *recompilations = recompilations.saturating_add(1);
         for exit in version.compiled.exits.iter().filter(|exit| exit.count.get() as usize > patience / 16) {
+            self.code.sites[start.index()].has_wide_floats |= exit.cause == Cause::WideFloat;
             // If the interpreter has learnt something there since, that may be cure enough.
             let site = &mut self.code.sites[exit.site.index()];
             site.has_deoptimised |= exit.cause == Cause::Guess && site.seen == exit.seen;

@@ -12,6 +12,7 @@ use crate::front::cps::Inspection;
 use crate::front::emit;
 use crate::runtime::heap::Root;
 use crate::runtime::print::{self, Style};
+use crate::runtime::vm::native::Listing;
 use crate::runtime::vm::{Code, Request};
 
 /// A stage of the compiler.
@@ -25,7 +26,9 @@ pub enum Ir {
     /// The instructions of the VM
     #[default]
     Bytecode,
-    /// What the native tier would make of it, with what it knows so far
+    /// What the optimiser would make of it, with what it knows so far, and why calls were not inlined
+    Ssa,
+    /// The machine code for that
     Native,
 }
 
@@ -37,10 +40,11 @@ impl FromStr for Ir {
             "core" => Ok(Ir::Core),
             "cps" => Ok(Ir::Cps),
             "bytecode" => Ok(Ir::Bytecode),
+            "ssa" => Ok(Ir::Ssa),
             "native" => Ok(Ir::Native),
-            _ => {
-                Err(Diagnostic::error(format!("expected `core`, `cps`, `bytecode` or `native`, got {name}")))
-            }
+            _ => Err(Diagnostic::error(format!(
+                "expected `core`, `cps`, `bytecode`, `ssa` or `native`, got {name}"
+            ))),
         }
     }
 }
@@ -75,8 +79,8 @@ impl Engine {
         if let Some(error) = subject.errors.first() {
             return Err(error.clone());
         }
-        if ir == Ir::Native {
-            return engine.native_listings(&subject.forms, file, name);
+        if matches!(ir, Ir::Ssa | Ir::Native) {
+            return engine.native_listings(&subject.forms, file, name, ir);
         }
         let is_own = |form: &&Expr| form.span.file().is_some_and(|it| Arc::ptr_eq(it, file));
         let is_wanted = |form: &&Expr| name.map_or_else(|| is_own(form), |name| defines(form, name));
@@ -119,13 +123,14 @@ impl Engine {
                 false => self.listing(&closed(expr), ir, 2),
             },
             Ir::Bytecode => Ok(code.bytecode().listing_from(&code.function)),
-            Ir::Native => clauses.iter().map(|clause| self.native_listing(clause)).collect(),
+            Ir::Ssa | Ir::Native => clauses.iter().map(|clause| self.native_listing(clause, ir)).collect(),
         }
     }
 
-    fn native_listing(&mut self, clause: &Rc<Code>) -> Result<String, Diagnostic> {
+    fn native_listing(&mut self, clause: &Rc<Code>, ir: Ir) -> Result<String, Diagnostic> {
         let title = clause.function.procedure.name.as_deref().unwrap_or("lambda");
-        let listing = self.vm.native_listing(clause);
+        let listing =
+            self.vm.native_listing(clause, if ir == Ir::Ssa { Listing::Ssa } else { Listing::Machine });
         let refusal = || Diagnostic::error(format!("`{title}` cannot be compiled to native code here"));
         Ok(format!("{title}: {}\n{}", clause.function.arity, listing.ok_or_else(refusal)?))
     }
@@ -136,6 +141,7 @@ impl Engine {
         forms: &[Expr],
         file: &Arc<SourceFile>,
         name: Option<&str>,
+        ir: Ir,
     ) -> Result<String, Diagnostic> {
         let mut clauses = Vec::new();
         for form in forms {
@@ -161,7 +167,7 @@ impl Engine {
         }
         Ok(clauses
             .iter()
-            .map(|(clause, _)| self.native_listing(clause))
+            .map(|(clause, _)| self.native_listing(clause, ir))
             .collect::<Result<Vec<_>, _>>()?
             .join("\n"))
     }
@@ -174,7 +180,7 @@ impl Engine {
         Ok(match ir {
             Ir::Core => format!("{form}\n"),
             Ir::Cps => to_cps()?.listing(skipped),
-            Ir::Bytecode | Ir::Native => {
+            Ir::Bytecode | Ir::Ssa | Ir::Native => {
                 let unit = emit::emit(to_cps()?)?;
                 unit.listing_from(&unit.functions[skipped])
             }

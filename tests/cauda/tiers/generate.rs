@@ -10,8 +10,6 @@ const IMPORTS: &str =
     "(import (scheme base) (scheme write) (scheme char) (scheme inexact) (scheme lazy) (scheme case-lambda)
              (srfi 151) (only (cauda) stack-depth recursion-limit match))";
 const PROCEDURES: usize = 3;
-/// Enough calls for the default tiering to compile a small procedure.
-const TURNS: usize = 20_000;
 
 /// Forms of one kind, each on a line or between bars: those that hold no others, and the rest.
 struct Forms(&'static str, &'static str);
@@ -33,6 +31,13 @@ const NUMBERS: Forms = Forms(
      (letrec ((ev (lambda (i x) (if (= i 0) N (od (- i 1) x)))) (od (lambda (i y) (ev i N)))) (ev I N))
      (let () (define (g x) N) (define y N) (+ (g y) (g 1)))
      (let* ((y N) (next! (lambda () (set! y (+ y 1)) y))) (next!) (+ N (next!)))
+     (let turn ((i 0) (p R)) (if (= i 3) (px p) (turn (+ i 1) (if T p (make-point (py p) (tame N))))))
+     (let ((p (cons N N))) (do ((i 0 (+ i 1))) ((= i 2) (cdr p)) (set-cdr! p (tame N)) (when T (set! kept p))))
+     (let* ((p (list N)) (q (if T p (list N)))) (set-car! q N) (car p))
+     (let ((p (list N))) (set-cdr! p p) (when T (set! kept p)) (cadr p))
+     (letrec ((ev (lambda (i x) (if (= i 0) N (od (- i 1) x)))) (od (lambda (i y) (ev i N)))) (if T (ev I N) (od I N)))
+     (letrec ((ev (lambda (x) (if (< x 1) y (od (- x 1))))) (od (lambda (x) (+ b (ev x))))) (set! kept od) (+ (ev I) N))
+     (call/cc (lambda (k) (parameterize ((level N)) (if T (k (level)) (F N)))))
      (car L)|(cadr L)|(length L)|(list-ref L I)|(cdr (assv 1 (list (cons K N) (cons 1 N))))
      (match L ((x) N) ((x y . rest) N) (_ 0))
      (vector-ref V I)|(vector-ref V K)|(let ((v V)) (vector-set! v I N) (vector-ref v 1))
@@ -58,6 +63,9 @@ const INTEGERS: Forms = Forms(
     "(whole a)|(whole b)|(whole x)|a|0|1|3|-2|turn|(whole E)",
     "(whole N)|(+ K K)|(- K K)|(* K K)|(quotient K K)|(quotient K 4)|(quotient K -1)|(remainder K K)|(remainder K 8)
      (modulo K K)|(modulo K 16)|(modulo K -3)|(floor-quotient K 3)|(gcd K K)|(bitwise-and K K)|(bitwise-ior K K)
+     (modulo (+ (* K 1103515245123) K) 4294967296)|(remainder (+ K (* K K)) 1000003)|(modulo (* K K) K)|(quotient K 7)
+     (bitwise-and (bitwise-xor K (arithmetic-shift K 40)) 281474976710655)|(remainder K 10)|(modulo K 1000003)
+     (do ((i 0 (+ i 1)) (x K (whole (tame (+ x i))))) ((>= i (modulo K 5)) x))|(min (abs K) 9)
      (bitwise-xor K 255)|(bitwise-not K)|(arithmetic-shift K 3)|(arithmetic-shift K -2)|(arithmetic-shift K (- (* I 40) 20))
      (string-length S)|(char->integer C)|(vector-length V)|(bytevector-u8-ref (bytevector 1 (modulo K 256) 3) I)
      (let ((bytes (make-bytevector 3 0))) (bytevector-u8-set! bytes I K) (bytevector-u8-ref bytes 1))",
@@ -130,7 +138,7 @@ const EFFECTS: Forms = Forms(
     "(set! total (tame (+ total a)))|(set! x b)",
     "(set! total (tame N))|(set! a N)|(set! y N)|(vector-set! old-vector I (tame N))|(set-px! old-point (tame N))
      (set-car! old-pair (tame N))|(set-cdr! old-pair (list (tame N) 2))|(when T U)
-     (when (= (modulo turn 4999) 4998) D)|(when (= (modulo turn 4999) 4998) D)",
+     (when (= (modulo turn period) (- period 1)) D)|(when (= (modulo turn period) (- period 1)) D)",
 );
 
 const ANYTHING: Forms =
@@ -217,10 +225,10 @@ impl Generator {
     }
 
     /// Each procedure gets hot on some types, and then meets others.
-    fn exercise(&mut self, procedure: usize) -> String {
+    fn exercise(&mut self, procedure: usize, turns: usize) -> String {
         let inputs = self.pick("1 2 3 4 5|0 -3 1 8 100|1.5 -2.25 3.0 0.125|1 2.5 -3|1 2 3 4 5 6 7 8 9 10 E");
         let commands = format!(
-            "(heat p{procedure} (vector {inputs}) {TURNS})
+            "(heat p{procedure} (vector {inputs}) {turns})
              (show p{procedure} (list 1 2.5 E E E 'a) (list 2 E E))
              (set! turn -1)
              (show p{procedure} (list 1 E) (list 2 -1.5))\n"
@@ -229,14 +237,15 @@ impl Generator {
     }
 }
 
-/// A script, an R7RS program, or a body in which all the definitions are local.
-pub fn program(seed: u64) -> Program {
+/// A script, an R7RS program, or a body in which all the definitions are local. Each procedure is called
+/// `turns` times with the types that it gets hot on.
+pub fn program(seed: u64, turns: usize) -> Program {
     let mut random = Rng::with_seed(seed);
     let (is_script, is_local) = (random.bool(), random.usize(..4) == 0);
     let mut generator = Generator { random, is_script, procedures: 0 };
-    let mut body = String::from(PRELUDE);
+    let mut body = format!("(define period {})\n{PRELUDE}", turns / 4 - 1);
     body.extend((0..PROCEDURES).map(|_| generator.procedure()));
-    body.extend((0..PROCEDURES).map(|procedure| generator.exercise(procedure)));
+    body.extend((0..PROCEDURES).map(|procedure| generator.exercise(procedure, turns)));
     body += &generator.fill("D\n(show p2 (list 1 2.5 E) (list 2 E))\n", 0);
     if is_local {
         body = format!("(define-values (p0 p1 p2) (let ()\n{body}(values p0 p1 p2)))\n");

@@ -68,19 +68,30 @@ fn seeds(cases: u64) -> std::ops::Range<u64> {
 
 #[test]
 fn generated_programs_do_the_same_in_every_tier() {
+    // Enough calls for the default tiering to compile a small procedure.
+    compare_with_the_vm(20_000, &TIERS[1..]);
+}
+
+/// Under stress each call is a sample, so few are needed. Every guard and every return fails now and then.
+#[test]
+fn generated_programs_do_the_same_when_guards_are_made_to_fail() {
+    compare_with_the_vm(120, &[&["--collect-always"], &["--collect-always", "--jit-always"]]);
+}
+
+fn compare_with_the_vm(turns: usize, tiers: &[&[&str]]) {
     let mut report = String::new();
     for seed in seeds(12) {
-        let program = generate::program(seed);
-        let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("tiers-{seed}.scm"));
+        let program = generate::program(seed, turns);
+        let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("tiers-{turns}-{seed}.scm"));
         std::fs::write(&file, &program.text).unwrap();
         let (output, errors, status) = run(&file, &program, TIERS[0]);
         assert!(output.lines().count() > 80, "{} ended early:\n{errors}", file.display());
-        let difference = TIERS[1..].iter().find_map(|tier| {
+        let difference = tiers.iter().find_map(|tier| {
             let native = run(&file, &program, tier);
             let difference = first_difference(output.lines(), native.0.lines())
                 .or_else(|| first_difference(without_tail_calls(&errors), without_tail_calls(&native.1)))
                 .or_else(|| (native.2 != status).then(|| format!("status {:?}", native.2)))?;
-            Some(format!("{0} -i {1} < {1}.in\n  {difference}\n", tier.concat(), file.display()))
+            Some(format!("{0} -i {1} < {1}.in\n  {difference}\n", tier.join(" "), file.display()))
         });
         match difference {
             Some(difference) => {

@@ -2,6 +2,7 @@
 (define-record-type label (make-label text) label? (text label-text))
 (define total 0)
 (define scale 3)
+(define kept #f)
 (define turn 0)
 (define winds 0)
 (define level (make-parameter 1))

@@ -1,0 +1,110 @@
+//! Throwing the machine stack away, and going on in the middle of a function without it. Native code
+//! needs both, and Cranelift can express neither.
+//!
+//! Invariant: no Rust frame is ever skipped, since only native code calls `restart` and `resume`.
+
+#![allow(unsafe_code)]
+
+pub use machine::enter;
+#[cfg(feature = "jit")]
+pub use machine::{restart, resume};
+
+/// Declares the three routines, given the instructions that they are made of.
+#[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+macro_rules! routines {
+    (anchor: $anchor:literal, rewind: $rewind:literal, call_and_return: $call:literal, resume: $resume:literal) => {
+        /// Calls the C function at `function` with `argument`, having noted the stack's top in `anchor`.
+        /// That function need preserve no register.
+        ///
+        /// # Safety
+        /// There must be such a function there.
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn enter(anchor: *mut usize, function: usize, argument: usize) -> usize {
+            std::arch::naked_asm!($anchor, $call)
+        }
+
+        /// Drops all that `enter` has called, and calls `function` in its place.
+        ///
+        /// # Safety
+        /// `anchor` must be what the newest running `enter` noted.
+        #[cfg(feature = "jit")]
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn restart(anchor: usize, function: usize, argument: usize) -> ! {
+            std::arch::naked_asm!($rewind, $call)
+        }
+
+        /// In Cranelift's `tail` convention, takes two results, a return address and the size of the frame
+        /// of the function that it is in. Makes that frame, and returns the results to that address.
+        ///
+        /// # Safety
+        /// The function must keep nothing in its frame or its registers across that call. It restores
+        /// nonsense to the registers that it preserves.
+        #[cfg(feature = "jit")]
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn resume() {
+            std::arch::naked_asm!($resume)
+        }
+    };
+}
+
+#[cfg(all(unix, target_arch = "x86_64"))]
+mod machine {
+    routines! {
+        anchor: "push rbp; mov rbp, rsp; push rbx; push r12; push r13; push r14; push r15; push rax
+                 mov [rdi], rsp",
+        rewind: "mov rsp, rdi; lea rbp, [rsp + 48]",
+        call_and_return: "mov rdi, rdx; call rsi
+                          pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
+        resume: "push rbp; mov rbp, rsp; sub rsp, rcx; mov rax, rdi; mov rcx, rsi; jmp rdx"
+    }
+}
+
+#[cfg(all(unix, target_arch = "aarch64"))]
+mod machine {
+    routines! {
+        anchor: "stp x29, x30, [sp, #-160]!
+                 mov x29, sp
+                 stp x19, x20, [sp, #16]
+                 stp x21, x22, [sp, #32]
+                 stp x23, x24, [sp, #48]
+                 stp x25, x26, [sp, #64]
+                 stp x27, x28, [sp, #80]
+                 stp d8, d9, [sp, #96]
+                 stp d10, d11, [sp, #112]
+                 stp d12, d13, [sp, #128]
+                 stp d14, d15, [sp, #144]
+                 str x29, [x0]",
+        rewind: "mov sp, x0
+                 mov x29, x0",
+        call_and_return: "mov x0, x2
+                          blr x1
+                          ldp x19, x20, [sp, #16]
+                          ldp x21, x22, [sp, #32]
+                          ldp x23, x24, [sp, #48]
+                          ldp x25, x26, [sp, #64]
+                          ldp x27, x28, [sp, #80]
+                          ldp d8, d9, [sp, #96]
+                          ldp d10, d11, [sp, #112]
+                          ldp d12, d13, [sp, #128]
+                          ldp d14, d15, [sp, #144]
+                          ldp x29, x30, [sp], #160
+                          ret",
+        resume: "stp x29, x30, [sp, #-16]!
+                 mov x29, sp
+                 sub sp, sp, x5
+                 br x4"
+    }
+}
+
+/// Where `executable::IS_SUPPORTED` is false, so that no native code is made.
+#[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod machine {
+    /// # Safety
+    /// It must not be called.
+    pub unsafe extern "C" fn enter(_anchor: *mut usize, _function: usize, _argument: usize) -> usize {
+        unreachable!("there is no native code on this machine")
+    }
+
+    #[cfg(feature = "jit")]
+    pub use {enter as restart, enter as resume};
+}

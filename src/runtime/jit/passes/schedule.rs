@@ -1,0 +1,101 @@
+//! Adds the checks that the machine needs, and keeps as few checkpoints as will serve all the checks.
+//! Each checkpoint costs a stretch of cold code, and cold code is most of what Cranelift is given.
+
+use fixedbitset::FixedBitSet;
+
+use crate::runtime::jit::ir::*;
+
+/// If it `is_precise`, each check leaves to its own instruction.
+pub fn schedule(graph: &mut Graph, is_precise: bool) {
+    let flow = Flow::of(graph);
+    reserve_room(graph, &flow, is_precise);
+    add_polls(graph, &flow);
+    share_checkpoints(graph, &flow, is_precise);
+}
+
+/// The words that a node takes from the nursery. `None` if that is not known.
+fn words_taken(graph: &Graph, id: Id) -> Option<usize> {
+    match graph[id].op {
+        Op::Allocate(layout) => Some(usize::from(layout.header.is_some()) + graph[id].args.len()),
+        Op::Call(_) | Op::Primitive { .. } | Op::ListOfValues => None,
+        Op::BoxFloat if graph.has_wide_floats => None,
+        _ => Some(0),
+    }
+}
+
+/// One check serves all the allocations up to the next call or the next turn of a loop.
+fn reserve_room(graph: &mut Graph, flow: &Flow, is_precise: bool) {
+    // The most that may be taken from each node on, and from the start of each block.
+    let (mut from_node, mut from_block) = (vec![0; graph.nodes.len()], vec![0; graph.blocks.len()]);
+    for &block in flow.order.iter().rev() {
+        let mut words =
+            graph[block].successors().iter().map(|next| from_block[next.index()]).max().unwrap_or(0);
+        for &id in graph[block].nodes.iter().rev() {
+            words = words_taken(graph, id).map_or(0, |own| own + if is_precise { 0 } else { words });
+            from_node[id.index()] = words;
+        }
+        from_block[block.index()] = if flow.is_head(block) { 0 } else { words };
+    }
+    let mut has_room = vec![false; graph.blocks.len()];
+    for &block in &flow.order {
+        let ways = flow.predecessors(block);
+        let mut is_reserved =
+            !ways.is_empty() && !flow.is_head(block) && ways.iter().all(|from| has_room[from.index()]);
+        for id in std::mem::take(&mut graph[block].nodes) {
+            let words = words_taken(graph, id);
+            if words.is_some_and(|words| words > 0) && !std::mem::replace(&mut is_reserved, true) {
+                graph.append(block, Op::Reserve(from_node[id.index()]), &[], Type::ANY);
+            }
+            is_reserved &= words.is_some() && !is_precise;
+            graph[block].nodes.push(id);
+        }
+        has_room[block.index()] = is_reserved;
+    }
+}
+
+/// A loop that allocates on every turn needs none, since it leaves whenever the nursery fills. Nor does one
+/// that always passes the poll of a loop within it.
+fn add_polls(graph: &mut Graph, flow: &Flow) {
+    for &head in flow.order.iter().rev() {
+        let Some(repeated) = flow.loop_at(head) else { continue };
+        let always_leaves = |&block: &BlockId| {
+            flow.ways_in(head).1.iter().all(|&from| flow.dominates(block, from))
+                && graph[block].nodes.iter().any(|&id| matches!(graph[id].op, Op::Reserve(_) | Op::Poll))
+        };
+        if !repeated.is_natural || !repeated.blocks.iter().any(always_leaves) {
+            let first = graph[head].nodes.iter().position(|&id| matches!(graph[id].op, Op::Checkpoint));
+            let poll = graph.node(Op::Poll, &[], Type::ANY);
+            graph[head].nodes.insert(first.map_or(0, |index| index + 1), poll);
+        }
+    }
+}
+
+/// A check leaves to the earliest checkpoint since the last effect. The interpreter does the rest again.
+fn share_checkpoints(graph: &mut Graph, flow: &Flow, is_precise: bool) {
+    let (mut used, mut left) =
+        (FixedBitSet::with_capacity(graph.nodes.len()), vec![None; graph.blocks.len()]);
+    for &block in &flow.order {
+        let mut ways = flow.predecessors(block).iter().map(|from| left[from.index()]);
+        let mut current: Option<Id> =
+            ways.next().flatten().filter(|&first| ways.all(|other| other == Some(first)));
+        for &id in &graph[block].nodes {
+            if graph.may_leave(id) {
+                used.extend(current.map(Id::index));
+            }
+            match graph[id].op {
+                Op::Checkpoint if is_precise || current.is_none() => current = Some(id),
+                ref op if op.has_effect() => current = None,
+                _ => {}
+            }
+        }
+        if let End::Exit(_) = graph[block].end {
+            used.extend(current.map(Id::index));
+        }
+        left[block.index()] = current;
+    }
+    for &block in &flow.order {
+        let mut nodes = std::mem::take(&mut graph[block].nodes);
+        nodes.retain(|&id| used[id.index()] || !matches!(graph[id].op, Op::Checkpoint));
+        graph[block].nodes = nodes;
+    }
+}

@@ -1,0 +1,158 @@
+//! What each of the optimiser's passes does. A test asserts the effect, and its snapshot shows the whole.
+
+use crate::support::run;
+
+/// The optimised form of `f`, once `exercise` has run a few hundred times with `i` counting up.
+fn optimised(definitions: &str, exercise: &str) -> String {
+    run(&format!("{definitions} (do ((i 0 (+ i 1))) ((= i 300)) {exercise}) (disassemble f 'ssa)"))
+}
+
+fn count(listing: &str, text: &str) -> usize {
+    listing.matches(text).count()
+}
+
+/// From the head of the last loop on.
+fn last_loop(listing: &str) -> &str {
+    let head = listing[..listing.rfind("  poll").expect(listing)].rfind("\nb").expect(listing);
+    &listing[head..]
+}
+
+#[test]
+fn a_type_is_checked_once_and_the_programs_own_test_counts() {
+    let listing =
+        optimised("(define (f p) (if (pair? p) (cons (cdr p) (car p)) p))", "(f (if (odd? i) i '(1)))");
+    assert_eq!((count(&listing, "is pair"), count(&listing, "guard")), (1, 0), "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn ranges_spare_the_checks_of_a_counter_and_an_index() {
+    let listing = optimised(
+        "(define (f v) (do ((i 0 (+ i 1))) ((>= i (vector-length v))) (vector-set! v i (modulo i 8))))",
+        "(f (make-vector 3))",
+    );
+    assert_eq!(count(last_loop(&listing), "guard"), 0, "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_field_is_loaded_once_until_something_may_have_changed_it() {
+    let listing = optimised(
+        "(define (f p q) (let ((a (car p))) (set-cdr! q a) (let ((b (car p))) (set-car! q 1) (list b (car p)))))",
+        "(f (list i) (list i))",
+    );
+    assert_eq!(count(&listing, "load car"), 2, "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn an_inlined_predicate_makes_no_boolean() {
+    let listing = optimised(
+        "(define (atom? x) (and (not (pair? x)) (not (null? x)))) (define (f x) (if (atom? x) 'yes 'no))",
+        "(f (list-ref '(1 () (2)) (modulo i 3)))",
+    );
+    assert_eq!(count(&listing, "truth") + count(&listing, "#f"), 0, "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_branch_that_was_never_taken_is_a_guard() {
+    let listing = optimised("(define (f x) (if (symbol? x) (string-length (symbol->string x)) x))", "(f i)");
+    assert_eq!((count(&listing, "guard not"), count(&listing, "primitive")), (1, 0), "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_closure_and_an_assigned_variable_become_a_loop() {
+    let listing = optimised(
+        "(define (each action xs) (unless (null? xs) (action (car xs)) (each action (cdr xs))))
+         (define (f xs) (let ((sum 0)) (each (lambda (x) (set! sum (+ sum x))) xs) sum))",
+        "(f '(1 2 3))",
+    );
+    assert_eq!(
+        ["allocate", "call", "store"].map(|it| count(&listing, &format!(" {it} "))),
+        [0; 3],
+        "{listing}"
+    );
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_record_goes_round_a_loop_as_its_fields() {
+    let listing = optimised(
+        "(define-record-type point (point x y) point? (x x) (y y))
+         (define (f n) (do ((n n (- n 1)) (p (point 0 1) (point (y p) (x p)))) ((= n 0) (x p))))",
+        "(f 3)",
+    );
+    assert_eq!(count(&listing, "allocate"), 0, "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn an_escape_is_a_jump() {
+    let listing = optimised(
+        "(define (f xs) (list (call/cc (lambda (k) (for-each (lambda (x) (when (odd? x) (k x))) xs) #f))))",
+        "(f (list 0 i))",
+    );
+    assert_eq!((count(&listing, "= call"), count(&listing, "allocate")), (0, 1), "{listing}");
+}
+
+#[test]
+fn what_a_loop_never_changes_is_checked_before_it() {
+    let listing = optimised(
+        "(define (f v n x) (do ((i 0 (+ i 1)) (x x (+ x (vector-ref v 0)))) ((>= i n) x)))",
+        "(f #(1) 4 i)",
+    );
+    assert_eq!(count(last_loop(&listing), " is "), 1, "only the element's type is left in\n{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_float_is_tagged_only_when_it_leaves_its_loop() {
+    let listing = optimised("(define (f x) (if (> x 100.) x (f (* (+ x 1.) 1.5))))", "(f 1.)");
+    assert_eq!(
+        (count(&listing, " box-float"), count(last_loop(&listing), "unbox-float v")),
+        (1, 0),
+        "{listing}"
+    );
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_product_that_overflows_into_a_remainder_makes_no_bignum() {
+    for (modulus, operation) in [("4294967296", "wrapping-multiply"), ("1000000007", "product-modulo")] {
+        let definition = format!("(define (f x) (modulo (+ (* x 6364136223846793) 1) {modulus}))");
+        let listing = optimised(&definition, "(f (+ i 100000))");
+        assert_eq!((count(&listing, operation), count(&listing, "primitive")), (1, 0), "{listing}");
+    }
+}
+
+#[test]
+fn one_check_serves_a_run_of_allocations() {
+    let listing = optimised("(define (f a b) (vector (list a b) (cons b a)))", "(f i i)");
+    assert_eq!((count(&listing, "reserve"), count(&listing, "allocate")), (1, 4), "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_recursive_procedure_is_copied_for_the_procedure_that_it_is_given() {
+    let listing = optimised(
+        "(define (my-map g xs) (if (null? xs) '() (cons (g (car xs)) (my-map g (cdr xs)))))
+         (define (f xs) (my-map (lambda (x) (+ x 1)) xs))",
+        "(my-map - (f '(1 2)))",
+    );
+    assert!(
+        listing.contains("a specialised copy") && listing.contains("not inlined: it is recursive"),
+        "{listing}"
+    );
+}
+
+#[test]
+fn a_call_has_a_way_for_each_of_its_usual_callees() {
+    let listing = optimised(
+        "(define (one) 1) (define (two) 2) (define (f g) (list (g)))",
+        "(f (if (= 0 (modulo i 4)) one two))",
+    );
+    assert_eq!(count(&listing, "call"), 0, "{listing}");
+    assert!(listing.find("closure two") < listing.find("closure one"), "the commoner is first in\n{listing}");
+}
