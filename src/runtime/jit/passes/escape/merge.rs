@@ -35,6 +35,8 @@ struct Planner<'p> {
     graph: &'p mut Graph,
     left: &'p [Objects],
     ways: &'p [BlockId],
+    /// These keep their names, which is how it is seen that they escape.
+    continuations: &'p [Id],
     /// For each way, `Objects::references` of all that is live.
     references: Vec<Vec<Id>>,
     is_loop: bool,
@@ -107,7 +109,8 @@ impl Planner<'_> {
         }
         let name = parameter.unwrap_or_else(|| self.graph.node(Op::Parameter, &[], Type::ANY));
         let is_alone = |way: usize| self.references[way].iter().filter(|&&it| it == values[way]).count() == 1;
-        match self.common_layout(values).filter(|_| (0..values.len()).all(is_alone)) {
+        let may_rename = |way: usize| is_alone(way) && !self.continuations.contains(&values[way]);
+        match self.common_layout(values).filter(|_| (0..values.len()).all(may_rename)) {
             Some(layout) => {
                 self.graph[name].of = Class::of_layout(layout).into();
                 Ok(Shape::Merged(name, layout, self.fields(values, self.is_loop)?))
@@ -157,6 +160,7 @@ impl Analysis<'_> {
             graph: &mut self.graph,
             left: &self.left,
             ways,
+            continuations: self.continuations,
             is_loop: !back.is_empty(),
             is_natural: back.iter().all(|&from| self.flow.dominates(block, from)),
             meeting: Meeting::default(),

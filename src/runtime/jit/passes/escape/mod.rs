@@ -15,6 +15,7 @@ use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Layout;
 use crate::runtime::jit::build::Builder;
 use crate::runtime::jit::ir::*;
+use crate::runtime::vm::native::Stage;
 
 /// The most in one object and those that it holds. Each is a value that every side exit has to store.
 const MAX_VIRTUAL_FIELDS: usize = 32;
@@ -246,6 +247,7 @@ impl Analysis<'_> {
                 if op.is_call() {
                     self.materialise_waiting(objects, block, &args[operands..]);
                 }
+                self.note_outliving_continuations(objects, id);
                 let described = self.describe(objects, &mut args, operands);
                 self.graph[id].state.iter_mut().for_each(|state| state.objects.clone_from(&described));
             }
@@ -262,6 +264,19 @@ impl Analysis<'_> {
                 self.materialise(objects, block, id);
             }
         }
+    }
+
+    /// A continuation is rebuilt from its control frame, so it escapes if a state holds it without that.
+    fn note_outliving_continuations(&mut self, objects: &Objects, node: Id) {
+        let node = &self.graph[node];
+        let Some(state) = node.state.as_ref().filter(|_| !self.continuations.is_empty()) else { return };
+        let values = node.state_values();
+        let waits = |id: &Id| {
+            let mut controls = state.newest.chain().filter(|frame| frame.stage == Stage::Control);
+            controls.any(|frame| values[frame.first_value()..][..frame.registers.len()].contains(id))
+        };
+        let held = objects.references(values.iter().copied());
+        self.escaped.extend(held.into_iter().filter(|id| self.continuations.contains(id) && !waits(id)));
     }
 
     /// Makes the state whose values are `args[first..]` describe its virtual objects, and returns those.
