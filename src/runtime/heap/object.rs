@@ -184,16 +184,29 @@ pub fn find_bytes(bytes: &[Cell<u8>], pattern: &[Cell<u8>]) -> Option<usize> {
 pub unsafe fn copy_words(from: &[u64], to: *mut u64) {
     // SAFETY: the caller vouches for `to`.
     unsafe {
-        // Word by word: a wider load of words that were just stored would have to wait for them.
-        let copy = |index: usize| to.add(index).write(from.as_ptr().add(index).read_volatile());
-        // Two runs that may overlap take fewer branches than a loop does.
-        let both_ends =
-            |size: usize| (0..size).flat_map(|index| [index, from.len() - size + index]).for_each(copy);
         match from.len() {
-            2..=4 => both_ends(2),
-            5..=8 => both_ends(4),
-            9..=16 => both_ends(8),
+            2..=4 => copy_both_ends::<2>(from, to),
+            5..=8 => copy_both_ends::<4>(from, to),
+            9..=16 => copy_both_ends::<8>(from, to),
             count => to.copy_from_nonoverlapping(from.as_ptr(), count),
+        }
+    }
+}
+
+/// Two runs that may overlap take fewer branches than a loop does. The size is a constant so that they
+/// are unrolled.
+///
+/// # Safety
+/// As for `copy_words`, and `from` must have at least `SIZE` words.
+#[inline(always)]
+unsafe fn copy_both_ends<const SIZE: usize>(from: &[u64], to: *mut u64) {
+    for first in 0..SIZE {
+        let last = from.len() - SIZE + first;
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            // Word by word: a wider load of words that were just stored would have to wait for them.
+            to.add(first).write(from.as_ptr().add(first).read_volatile());
+            to.add(last).write(from.as_ptr().add(last).read_volatile());
         }
     }
 }
