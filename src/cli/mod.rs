@@ -31,7 +31,9 @@ struct Cli {
     run: run::Arguments,
 }
 
+// Describing every command's options would be a tenth of start-up.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run test suites
     Test(test::Arguments),

@@ -60,7 +60,7 @@ impl Engine {
     /// Like `say`, but `text` may wait in the buffer, as a program's output would.
     pub(crate) fn say_soon(&self, text: &str) -> Result<(), Error> {
         let mut output = self.vm.runtime.system.output(Console::Output).borrow_mut();
-        output.buffer.extend_from_slice(text.as_bytes());
+        output.add(text.bytes());
         let is_due = output.is_full() || output.is_due();
         drop(output);
         if is_due { self.say("") } else { Ok(()) }

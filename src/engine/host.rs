@@ -1,10 +1,11 @@
 //! The engine as the expander sees it.
 
+use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::Engine;
 use crate::base::binding::Primitive;
@@ -16,14 +17,20 @@ use crate::runtime::prims;
 use crate::runtime::vm::{Body, Definition};
 
 pub fn primitive(name: &str) -> Option<Primitive> {
-    static BY_NAME: LazyLock<HashMap<&str, Primitive>> = LazyLock::new(|| {
-        let entries = prims::all().zip(0..).map(|(definition, id)| {
-            let is_control = matches!(definition.body, Body::Control(_));
-            (definition.name, Primitive { id, name: definition.name, arity: definition.arity, is_control })
-        });
-        Vec::from_iter(entries).into_iter().collect()
+    // Each run fills this, so it is kept to as few pages as can be.
+    static BY_NAME: LazyLock<(DefaultHashBuilder, HashTable<(u16, &Definition)>)> = LazyLock::new(|| {
+        let (hasher, mut table) =
+            (DefaultHashBuilder::default(), HashTable::with_capacity(prims::all().count()));
+        let hash = |entry: &(u16, &Definition)| hasher.hash_one(entry.1.name);
+        for entry in (0..).zip(prims::all()) {
+            table.insert_unique(hash(&entry), entry, hash);
+        }
+        (hasher, table)
     });
-    BY_NAME.get(name).copied()
+    let (hasher, table) = &*BY_NAME;
+    let &(id, &Definition { name, arity, body, .. }) =
+        table.find(hasher.hash_one(name), |entry| entry.1.name == name)?;
+    Some(Primitive { id, name, arity, is_control: matches!(body, Body::Control(_)) })
 }
 
 pub struct EngineHost<'e>(pub(super) &'e Engine);

@@ -32,6 +32,7 @@ intrinsics! {
     Inexact "inexact" "exact->inexact",
     Exact "exact" "inexact->exact",
     Floor "floor", Ceiling "ceiling", Truncate "truncate", Round "round",
+    RealPart "real-part", ImaginaryPart "imag-part", MakeRectangular "make-rectangular",
     BitAnd "bitwise-and", BitOr "bitwise-ior", BitXor "bitwise-xor", Shift "arithmetic-shift",
     NumberEqual "=", Less "<", Greater ">", AtMost "<=", AtLeast ">=",
     IsZero "zero?", IsPositive "positive?", IsNegative "negative?", IsEven "even?", IsOdd "odd?",
@@ -51,6 +52,8 @@ intrinsics! {
     CharToInteger "char->integer", IntegerToChar "integer->char",
     OfChar "char-alphabetic?" "char-numeric?" "char-whitespace?" "char-upper-case?" "char-lower-case?"
         "char-upcase" "char-downcase" "char-foldcase" "digit-value",
+    ReadChar "read-char", PeekChar "peek-char", WriteChar "write-char",
+    ReadByte "read-u8", PeekByte "peek-u8", WriteByte "write-u8",
     Record "%record", IsRecord "%record?", RecordRef "%record-ref", RecordSet "%record-set!",
     CheckedBox "%checked-box", SameCode "%same-code?", Captures "%captures",
     Prompts "%prompts", Mark "%mark", CurrentMarks "%current-marks", Winders "%winders", SetWinders "%set-winders!",
@@ -106,6 +109,7 @@ impl Intrinsic {
             Abs | Min | Max | Square | Sqrt | Inexact | Exact | Floor | Ceiling | Truncate | Round
         ) || matches!(self, BitAnd | BitOr | BitXor | Shift | NumberEqual | Less | Greater | AtMost | AtLeast)
             || matches!(self, IsZero | IsPositive | IsNegative | IsEven | IsOdd)
+            || matches!(self, RealPart | ImaginaryPart | MakeRectangular)
     }
 
     /// The operand, of `count`, that the VM can take as an immediate constant.

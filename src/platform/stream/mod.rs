@@ -94,9 +94,13 @@ impl std::error::Error for Cancelled {}
 
 /// Reads once from `source` onto the end of `bytes`. Returns whether the source has ended.
 pub fn receive(source: &mut dyn Source, bytes: &mut Vec<u8>) -> io::Result<bool> {
+    receive_at_most(source, bytes, CHUNK_BYTES)
+}
+
+fn receive_at_most(source: &mut dyn Source, bytes: &mut Vec<u8>, most: usize) -> io::Result<bool> {
     let kept = bytes.len();
-    bytes.try_reserve(CHUNK_BYTES)?;
-    bytes.resize(kept + CHUNK_BYTES, 0);
+    bytes.try_reserve(most)?;
+    bytes.resize(kept + most, 0);
     let result = source.read(&mut bytes[kept..]);
     bytes.truncate(kept + result.as_ref().map_or(0, |&count| count));
     match result {
@@ -111,8 +115,12 @@ pub fn receive(source: &mut dyn Source, bytes: &mut Vec<u8>) -> io::Result<bool>
 /// All that is left of `source`.
 pub fn read_to_end(source: &mut dyn Source, cancellation: &Cancellation) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    while !(source.is_ready(PATIENCE) && receive(source, &mut bytes)?) {
+    loop {
+        // Most sources are short, and fresh pages are slow.
+        let most = bytes.len().clamp(CHUNK_BYTES / 16, CHUNK_BYTES);
+        if source.is_ready(PATIENCE) && receive_at_most(source, &mut bytes, most)? {
+            return Ok(bytes);
+        }
         cancellation.check()?;
     }
-    Ok(bytes)
 }

@@ -66,6 +66,8 @@ pub enum Kind {
     Values,
     /// Frames of a captured or deep stack.
     Segment,
+    /// An inexact complex number: two floats.
+    Complex,
     /// A string that outgrew Latin-1: its one word is a `Utf32` string of the same length.
     Widened,
     // The payload holds no values.
@@ -73,19 +75,20 @@ pub enum Kind {
     Utf32,
     Bytes,
     Float,
-    /// A `Number` that is neither a fixnum nor a float.
+    /// A `Number` that is no fixnum, float or `Complex`.
     Number,
     Foreign,
     /// Left by the collector in an object that it has moved; the next word is the new value.
     Forwarded,
     #[expect(dead_code, reason = "it makes any four bits a kind")]
-    Spare,
-    #[expect(dead_code, reason = "as above")]
-    Last = 15,
+    Spare = 15,
 }
 
 /// A Rust object. Its type is kept beside it, so that checking that takes no virtual call.
+#[repr(C)]
 pub(super) struct Foreign {
+    /// Native code finds them first.
+    pub windows: super::Windows,
     pub of: TypeId,
     pub object: Box<dyn Any>,
 }

@@ -21,6 +21,7 @@ mod table;
 mod tests;
 mod text;
 mod value;
+mod window;
 
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
@@ -37,6 +38,7 @@ pub use roots::Root;
 pub use space::reserve;
 pub use text::{Chars, Text};
 pub use value::{FIXNUM_MAX, Symbol, Value, View};
+pub use window::{Lane, Window, Windowed, Windows};
 
 use crate::base::ledger::Ledger;
 use crate::base::source::Name;

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::cell::Cell;
 
 use super::layout::*;
-use super::{Heap, Symbol, Text, TooLarge, Value};
-use crate::base::number::Number;
+use super::{Heap, Symbol, Text, TooLarge, Value, Windows};
+use crate::base::number::{Number, Point};
 
 macro_rules! objects {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
@@ -552,6 +552,13 @@ impl Heap {
     }
 
     #[inline]
+    pub fn complex(&self, Point { re, im }: Point) -> Value<'_> {
+        let parts = [self.float(re), self.float(im)];
+        // SAFETY: objects of this kind have this tag, and hold values.
+        unsafe { self.with_values(Header::new(Kind::Complex, 0, parts.len()), OBJECT_TAG, parts) }
+    }
+
+    #[inline]
     pub fn integer(&self, n: i64) -> Value<'_> {
         // SAFETY: that is the payload of this kind.
         Value::fixnum(n).unwrap_or_else(|| unsafe { self.with_payload(Kind::Number, || Number::Int(n)) })
@@ -562,9 +569,8 @@ impl Heap {
         match number {
             Number::Int(n) => self.integer(n),
             Number::Float(x) => self.float(x),
+            Number::Complex(re, im) => self.complex(Point { re, im }),
             // SAFETY: that is the payload of this kind.
-            Number::Complex(re, im) => unsafe { self.with_payload(Kind::Number, || Number::Complex(re, im)) },
-            // SAFETY: as above.
             Number::Ratio(n, d) => unsafe { self.with_payload(Kind::Number, || Number::Ratio(n, d)) },
             _ => {
                 let owned = number.owned_bytes();
@@ -581,9 +587,18 @@ impl Heap {
     /// Wraps a Rust object, which is dropped once nothing reaches it. `weight` is roughly how many
     /// bytes it owns, or stands for: the more, the sooner dead ones are collected.
     pub fn foreign(&self, object: impl Any, weight: usize) -> Value<'_> {
+        self.foreign_with_windows(object, weight, Windows::default())
+    }
+
+    /// The same for an object that keeps `windows` alive.
+    pub fn foreign_with_windows(&self, object: impl Any, weight: usize, windows: Windows) -> Value<'_> {
         // SAFETY: that is the payload of this kind.
         let object = unsafe {
-            self.with_payload(Kind::Foreign, || Foreign { of: object.type_id(), object: Box::new(object) })
+            self.with_payload(Kind::Foreign, || Foreign {
+                windows,
+                of: object.type_id(),
+                object: Box::new(object),
+            })
         };
         self.drop_when_dead(object, weight);
         object

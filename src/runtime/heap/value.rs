@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::layout::*;
 use super::{Boxed, Bytes, Closure, Heap, Pair, Record, RecordType, Text, Values, Vector};
-use crate::base::number::Number;
+use crate::base::number::{Number, Point};
 
 /// `'h` borrows the heap, and collecting needs `&mut`, so what a `Value` points at cannot move.
 /// `==` is `eq?`.
@@ -145,10 +145,18 @@ impl<'h> Value<'h> {
         if let Some(x) = self.as_float() {
             return Some(Cow::Owned(Number::Float(x)));
         }
-        self.as_large_number().map(Cow::Borrowed)
+        self.as_large_number().map(Cow::Borrowed).or_else(|| Some(Cow::Owned(self.as_complex()?.into())))
     }
 
-    /// A number that is neither a fixnum nor a float.
+    /// An inexact complex number.
+    #[inline]
+    pub fn as_complex(self) -> Option<Point> {
+        // SAFETY: the payload of a `Complex` object is two values.
+        let [re, im] = *unsafe { self.payload_of::<[Value; 2]>(Kind::Complex) }?;
+        Some(Point { re: re.as_float()?, im: im.as_float()? })
+    }
+
+    /// An exact number that is no fixnum.
     #[inline]
     pub fn as_large_number(self) -> Option<&'h Number> {
         // SAFETY: the payload of a `Number` object is a `Number`, dropped only by a collection.

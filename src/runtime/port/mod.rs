@@ -23,7 +23,7 @@ pub use system::System;
 
 pub use crate::platform::console::Console;
 pub use crate::platform::reason;
-use crate::runtime::heap::{Heap, Root, Value};
+use crate::runtime::heap::{Heap, Root, Value, Windows};
 
 /// What a port carries. The console carries both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +98,14 @@ impl Port {
             (_, Stream::Input(input)) => size_of::<Input>() + input.borrow().buffered_bytes(),
             _ => size_of::<Output>(),
         };
-        heap.foreign(self, size_of::<Port>() + weight)
+        let (mut windows, is_text) = (Windows::default(), self.carries(Content::Text));
+        if let Some(input) = self.input() {
+            Input::add_window(input, is_text, &mut windows);
+        }
+        if let Some(output) = self.output() {
+            Output::add_window(output, is_text, &mut windows);
+        }
+        heap.foreign_with_windows(self, size_of::<Port>() + weight, windows)
     }
 }
 

@@ -1,12 +1,13 @@
 //! The buffer behind an output port.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, SeekFrom, Write};
 use std::rc::Rc;
 use std::{fmt, mem};
 
 use crate::platform::stream::{Cancelled, Destination};
+use crate::runtime::heap::{Lane, Windowed, Windows};
 
 /// Output that could not be delivered.
 #[derive(Debug)]
@@ -62,15 +63,15 @@ pub(super) struct Sink {
 
 const BLOCK_BYTES: usize = 32 << 10;
 
-/// Writers add to `buffer` and then `flush` or `grow` it if it `is_full`. The default has no sink, and
+/// Writers `add` to the buffer and then `flush` or `grow` it if it `is_full`. The default has no sink, and
 /// so gathers everything in memory.
 #[derive(Default)]
 pub struct Output {
-    pub buffer: Vec<u8>,
+    buffer: Windowed<Vec<u8>>,
     /// The length at which the buffer is full.
     limit: usize,
     closed: bool,
-    pub buffering: Buffering,
+    buffering: Buffering,
     sink: Option<Sink>,
     /// Whether what has left the buffer ends in the middle of a line.
     mid_line: bool,
@@ -82,7 +83,7 @@ impl Output {
     pub(super) fn new(sink: Sink, buffering: Buffering) -> Self {
         let sink = Some(sink);
         Output {
-            buffer: Vec::new(),
+            buffer: Windowed::default(),
             limit: BLOCK_BYTES,
             closed: false,
             buffering,
@@ -90,6 +91,40 @@ impl Output {
             mid_line: false,
             overwritten: Vec::new(),
         }
+    }
+
+    pub(super) fn add_window(this: &RefCell<Output>, is_text: bool, windows: &mut Windows) {
+        let lane = if is_text { Lane::TextOut } else { Lane::BytesOut };
+        windows.set(lane, this.as_ptr().wrapping_byte_add(mem::offset_of!(Output, buffer)).cast());
+    }
+
+    /// What has yet to be flushed.
+    #[inline]
+    pub fn pending(&self) -> &[u8] {
+        self.buffer.written()
+    }
+
+    #[inline]
+    pub fn add(&mut self, bytes: impl ExactSizeIterator<Item = u8>) {
+        self.buffer.write(bytes);
+    }
+
+    /// Native code may then add more itself, for as long as none would be due.
+    #[inline]
+    pub fn add_byte(&mut self, byte: u8) {
+        self.add([byte].into_iter());
+        if self.buffering == Buffering::Block {
+            self.buffer.open_for_writing(self.limit);
+        }
+    }
+
+    pub fn buffering(&self) -> Buffering {
+        self.buffering
+    }
+
+    pub fn set_buffering(&mut self, buffering: Buffering) {
+        self.buffering = buffering;
+        self.buffer.shut();
     }
 
     pub fn is_open(&self) -> bool {
@@ -101,7 +136,7 @@ impl Output {
     }
 
     pub fn is_mid_line(&self) -> bool {
-        self.buffer.last().map_or(self.mid_line, |&byte| byte != b'\n')
+        self.pending().last().map_or(self.mid_line, |&byte| byte != b'\n')
     }
 
     /// A line of input has been typed. If this is a terminal, the echo has ended its line too.
@@ -111,13 +146,14 @@ impl Output {
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.buffer.len() > self.limit
+        self.buffer.position() > self.limit
     }
 
     /// Lets a buffer in memory reach `limit` bytes before it is full again.
     pub fn grow(&mut self, limit: usize) -> Result<(), std::collections::TryReserveError> {
         // The slack takes the write that passes the limit, which would otherwise double the buffer.
-        self.buffer.try_reserve_exact(limit + limit.min(BLOCK_BYTES) - self.buffer.len())?;
+        let more = (limit + limit.min(BLOCK_BYTES)).saturating_sub(self.buffer.len());
+        self.buffer.try_reserve_exact(more)?;
         self.limit = limit;
         Ok(())
     }
@@ -127,7 +163,7 @@ impl Output {
     pub fn is_due(&self) -> bool {
         match self.buffering {
             Buffering::Block => false,
-            Buffering::Line => memchr::memrchr(b'\n', &self.buffer).is_some(),
+            Buffering::Line => memchr::memrchr(b'\n', self.pending()).is_some(),
             Buffering::None => true,
         }
     }
@@ -135,9 +171,9 @@ impl Output {
     /// Hands the buffer to the sink, if there is one. What fails is dropped, and so reported once.
     pub fn flush(&mut self) -> Result<(), WriteError> {
         self.mid_line = self.is_mid_line();
-        let Some(sink) = self.sink.as_mut().filter(|_| !self.buffer.is_empty()) else { return Ok(()) };
-        let result = sink.writer.write_all(&self.buffer).and_then(|()| sink.writer.flush());
-        self.buffer.clear();
+        let Some(sink) = self.sink.as_mut().filter(|_| self.buffer.position() > 0) else { return Ok(()) };
+        let result = sink.writer.write_all(self.buffer.written()).and_then(|()| sink.writer.flush());
+        self.buffer.move_to(0);
         result.map_err(|cause| WriteError {
             destination: sink.name.clone(),
             is_console: sink.open_file.is_none(),
@@ -148,6 +184,7 @@ impl Output {
     /// What was gathered in memory can still be had afterwards, and the host keeps its console.
     pub fn close(&mut self) -> Result<(), WriteError> {
         self.closed = true;
+        self.buffer.shut();
         let flushed = self.flush();
         let Some(Sink { writer, name, .. }) = self.sink.take_if(|sink| sink.open_file.is_some()) else {
             return flushed;
@@ -161,16 +198,16 @@ impl Output {
 
     /// All that has been gathered in memory, wherever the position is.
     pub fn gathered(&self) -> Cow<'_, [u8]> {
-        match self.overwritten.get(self.buffer.len()..) {
-            Some(rest) if !rest.is_empty() => [&self.buffer, rest].concat().into(),
-            _ => Cow::Borrowed(&self.buffer),
+        match self.overwritten.get(self.buffer.position()..) {
+            Some(rest) if !rest.is_empty() => [self.pending(), rest].concat().into(),
+            _ => Cow::Borrowed(self.pending()),
         }
     }
 
     pub fn clear_gathered(&mut self) {
         if self.is_in_memory() {
             self.mid_line = self.is_mid_line();
-            self.buffer.clear();
+            self.buffer.move_to(0);
             self.overwritten.clear();
         }
     }
@@ -178,7 +215,7 @@ impl Output {
     /// The offset of the next byte.
     pub fn position(&mut self) -> Option<u64> {
         let delivered = self.sink.as_mut().map_or(Ok(0), |sink| sink.writer.seek(SeekFrom::Current(0)));
-        Some(delivered.ok().filter(|_| !self.closed)? + self.buffer.len() as u64)
+        Some(delivered.ok().filter(|_| !self.closed)? + self.buffer.position() as u64)
     }
 
     /// It must have been flushed. In memory, `to` must be within what has been gathered.
@@ -189,7 +226,8 @@ impl Output {
         let all = self.gathered().into_owned();
         let before = usize::try_from(to).ok().and_then(|to| all.get(..to));
         let before = before.filter(|bytes| content == super::Content::Bytes || str::from_utf8(bytes).is_ok());
-        self.buffer = before.ok_or(io::ErrorKind::InvalidInput)?.to_vec();
+        *self.buffer = before.ok_or(io::ErrorKind::InvalidInput)?.to_vec();
+        self.buffer.move_to(self.buffer.len());
         self.overwritten = all;
         Ok(())
     }
@@ -200,7 +238,9 @@ impl Output {
             return Vec::new();
         }
         self.limit = 0;
-        mem::take(&mut self.buffer)
+        let length = self.buffer.move_to(0);
+        self.buffer.truncate(length);
+        mem::take(&mut *self.buffer)
     }
 }
 

@@ -48,7 +48,7 @@ impl System {
     #[inline]
     pub fn needs_flush(&self) -> bool {
         let mut consoles = self.outputs.iter().filter_map(OnceCell::get);
-        !self.files.borrow().is_empty() || consoles.any(|console| !console.borrow().buffer.is_empty())
+        !self.files.borrow().is_empty() || consoles.any(|console| !console.borrow().pending().is_empty())
     }
 
     /// Writes out the console and every open file. Call this whenever a run ends, however it ends.
@@ -79,7 +79,7 @@ impl System {
     /// Writes the host's own `text`, such as a result at the REPL, in order with the program's output.
     pub fn print(&self, console: Console, text: &str) -> Result<(), WriteError> {
         let mut output = self.output(console).borrow_mut();
-        output.buffer.extend_from_slice(text.as_bytes());
+        output.add(text.bytes());
         output.flush()
     }
 

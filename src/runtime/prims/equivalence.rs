@@ -12,7 +12,7 @@ use crate::runtime::vm::{Cx, Outcome};
 /// Whether `eqv?` is just `eq?` when `value` is one of its arguments.
 #[inline]
 pub fn eq_decides_eqv(value: Value<'_>) -> bool {
-    value.as_float().is_none() && value.as_large_number().is_none()
+    value.as_float().is_none() && value.as_large_number().is_none() && value.as_complex().is_none()
 }
 
 #[inline]

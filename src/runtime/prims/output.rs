@@ -106,7 +106,7 @@ impl<'h> Writer<'h> {
     #[cold]
     fn make_room(&mut self) -> Outcome<'h, ()> {
         if self.output.is_in_memory() {
-            let length = self.output.buffer.len();
+            let length = self.output.pending().len();
             let extra = (length / 2).max(64);
             self.cx.check_room(length + extra, 1)?;
             self.output.grow(length + extra).map_err(|_| TooLarge)?;
@@ -119,7 +119,7 @@ impl<'h> Writer<'h> {
 
     fn bytes(&mut self, bytes: &[Cell<u8>]) -> fmt::Result {
         bytes.chunks(PIECE).try_for_each(|piece| {
-            self.output.buffer.extend(piece.iter().map(Cell::get));
+            self.output.add(piece.iter().map(Cell::get));
             self.wrote()
         })
     }
@@ -139,7 +139,7 @@ impl<'h> Writer<'h> {
 impl fmt::Write for Writer<'_> {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.output.buffer.extend_from_slice(text.as_bytes());
+        self.output.add(text.bytes());
         self.wrote()
     }
 
@@ -148,7 +148,7 @@ impl fmt::Write for Writer<'_> {
         if !c.is_ascii() {
             return self.write_str(c.encode_utf8(&mut [0; 4]));
         }
-        self.output.buffer.push(c as u8);
+        self.output.add([c as u8].into_iter());
         self.wrote()
     }
 }
@@ -238,7 +238,13 @@ primitives! {
     ///
     /// `(with-output-to-string (lambda () (write-char #\a)))` => `"a"`
     "write-char" fn write_char<'h>(cx: Cx<'h>, char: char, port: Option<Value<'h>>) -> Outcome<'h, ()> {
-        writing(cx, port, Content::Text, |writer| fmt::Write::write_char(writer, char))
+        writing(cx, port, Content::Text, |writer| {
+            if !char.is_ascii() {
+                return fmt::Write::write_char(writer, char);
+            }
+            writer.output.add_byte(char as u8);
+            writer.wrote()
+        })
     }
 
     /// Writes the characters of `string` from `start` up to `end`.
@@ -260,7 +266,7 @@ primitives! {
     /// `(let ((p (open-output-bytevector))) (write-u8 255 p) (get-output-bytevector p))` => `#u8(255)`
     "write-u8" fn write_u8<'h>(cx: Cx<'h>, byte: u8, port: Option<Value<'h>>) -> Outcome<'h, ()> {
         writing(cx, port, Content::Bytes, |writer| {
-            writer.output.buffer.push(byte);
+            writer.output.add_byte(byte);
             writer.wrote()
         })
     }

@@ -62,7 +62,7 @@ primitives! {
         let mode = WriteMode { may_create, may_exist, truncates, ..WriteMode::REPLACE };
         let buffering = choose(cx, BUFFER_MODES, buffer_mode)?;
         let port = with_file(name, |path| cx.system.open_output(cx, path, Content::Bytes, mode))?;
-        output_of(port)?.buffering = buffering;
+        output_of(port)?.set_buffering(buffering);
         Ok(port)
     }
 
@@ -70,7 +70,7 @@ primitives! {
     ///
     /// `(output-port-buffer-mode (open-output-string))` => `block`
     "output-port-buffer-mode" fn buffer_mode<'h>(cx: Cx<'h>, port: Value<'h>) -> Outcome<'h, Option<Symbol<'h>>> {
-        let buffering = output_of(port)?.buffering;
+        let buffering = output_of(port)?.buffering();
         Ok(BUFFER_MODES.iter().find(|mode| mode.1 == buffering).map(|mode| cx.symbol(mode.0)))
     }
 
@@ -102,7 +102,7 @@ primitives! {
             input.replace(Input::fed());
         }
         if let Some(output) = writes {
-            output.borrow_mut().buffering = Buffering::None;
+            output.borrow_mut().set_buffering(Buffering::None);
         }
         let medium = Medium::Driven(cx.root(driver.into()).into());
         Ok(Port { content: content(is_textual), medium, stream }.allocate(cx))

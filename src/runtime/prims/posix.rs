@@ -107,7 +107,9 @@ fn may_read_link(cx: Cx<'_>, path: &Path) -> io::Result<()> {
 
 fn with_buffering(port: Value<'_>, buffering: usize) -> Value<'_> {
     if let Some(output) = port.as_foreign().and_then(Port::output) {
-        output.borrow_mut().buffering = [Buffering::None, Buffering::Block, Buffering::Line][buffering % 3];
+        output
+            .borrow_mut()
+            .set_buffering([Buffering::None, Buffering::Block, Buffering::Line][buffering % 3]);
     }
     port
 }

@@ -27,6 +27,7 @@ impl Seen {
     pub const FIXNUM: u8 = 1;
     pub const FLOAT: u8 = 2;
     pub const OTHER: u8 = 4;
+    pub const COMPLEX: u8 = 16;
     /// On the first operand: fixnums have given an exact number that is none.
     const OVERFLOW: u8 = 8;
 
@@ -38,6 +39,7 @@ impl Seen {
             self.operands[index.min(1)] |= match (operand.as_fixnum(), operand.as_float()) {
                 (Some(_), _) => Self::FIXNUM,
                 (_, Some(_)) => Self::FLOAT,
+                _ if operand.as_complex().is_some() => Self::COMPLEX,
                 _ => Self::OTHER,
             };
         }

@@ -65,7 +65,7 @@ impl Marker {
     /// # Safety
     /// `key` must be a value of the heap being collected.
     unsafe fn is_alive(&self, key: u64) -> bool {
-        let is_number = |header: Header| matches!(header.kind(), Kind::Float | Kind::Number);
+        let is_number = |header: Header| matches!(header.kind(), Kind::Float | Kind::Complex | Kind::Number);
         // SAFETY: nothing has moved or been freed yet.
         unsafe {
             !is_pointer(key)

@@ -37,7 +37,7 @@ impl Builder<'_> {
             if group.iter().all(|&value| self.is_known_float(value).is_some()) {
                 return vec![false];
             }
-            is_complete &= seen & Seen::OTHER == 0;
+            is_complete &= seen & (Seen::COMPLEX | Seen::OTHER) == 0;
             // Fixnums that the interpreter's fast path took were never noted, nor is what a call is given.
             let floats = seen & Seen::FLOAT != 0 || seen == 0 && self.feedback.has_deoptimised;
             let fixnums =
@@ -136,7 +136,7 @@ impl Builder<'_> {
     }
 
     /// The value as an `f64`, guessing that it is a float.
-    fn float(&mut self, value: Id) -> Id {
+    pub(super) fn float(&mut self, value: Id) -> Id {
         let kinds = self.float_kinds(value);
         self.check_type(value, kinds);
         self.emit(Op::UnboxFloat(kinds == Kinds::FLONUM), &[value])

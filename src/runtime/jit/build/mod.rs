@@ -7,6 +7,7 @@ mod adapters;
 mod arithmetic;
 mod bytecode;
 mod calls;
+mod complex;
 mod control;
 mod objects;
 mod primitives;

@@ -4,14 +4,15 @@ use super::arithmetic::Guess;
 use super::{Builder, Way};
 use crate::front::bytecode::Instr;
 use crate::front::bytecode::Intrinsic::{self, *};
-use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Kind;
+use crate::runtime::heap::{Lane, Value};
 use crate::runtime::jit::ir::{Frames, Id, Kinds, Op, Place, Register, Search, Test};
 use crate::runtime::vm::native::{Cause, MAX_NATIVE_FRAME, Stage};
 use crate::runtime::vm::{Body, Definition, Seen};
 
 /// Longer lists of operands are not worth the code.
 const MAX_INLINE_OPERANDS: usize = 24;
+const FIRST_BEYOND_ASCII: i32 = 0x80;
 const FIRST_SURROGATE: i32 = 0xd800;
 
 /// One way to do an intrinsic in line.
@@ -28,6 +29,7 @@ fn cases(intrinsic: Intrinsic, has_known_type: bool) -> (usize, bool) {
         Eqv | Equal => (3, false),
         IsRecord if !has_known_type => (2, false),
         IsInteger | Memv | Member | Assv | Assoc | Mark => (1, false),
+        ReadChar | PeekChar | WriteChar | ReadByte | PeekByte | WriteByte => (1, false),
         _ => (1, true),
     }
 }
@@ -88,6 +90,11 @@ impl Builder<'_> {
             }
             _ => true,
         };
+        if let Some(value) =
+            intrinsic.filter(|_| domain.is_none()).and_then(|it| self.complex_arithmetic(it, operands))
+        {
+            return vec![self.way_after(value, before)];
+        }
         let meets_large_numbers =
             self.feedback.seen.has_overflowed() || self.feedback.seen.all() & Seen::OTHER != 0;
         // `passes::words` looks for these.
@@ -192,6 +199,19 @@ impl Builder<'_> {
             (Captures, []) => self.register(Register::Captures),
             (SetWinders, &[_]) => self.store(Place::Register(Register::Winders), operands),
             (Mark, &[_, _]) => self.search(Search::Mark, operands),
+            (ReadChar | PeekChar, &[_]) => self.transfer(Lane::TextIn, intrinsic == ReadChar, operands),
+            (ReadByte | PeekByte, &[_]) => self.transfer(Lane::BytesIn, intrinsic == ReadByte, operands),
+            (WriteChar, &[c, port]) => {
+                self.check_type(c, Kinds::CHAR);
+                let code = self.emit(Op::CharToInteger, &[c]);
+                self.check_below(code, FIRST_BEYOND_ASCII);
+                self.transfer(Lane::TextOut, true, &[port, code])
+            }
+            (WriteByte, &[byte, port]) => {
+                self.check_type(byte, Kinds::FIXNUM);
+                self.check_below(byte, 1 << u8::BITS);
+                self.transfer(Lane::BytesOut, true, &[port, byte])
+            }
             (Values, _) => self.values(operands),
             (ValueCount, &[_]) => self.emit(Op::ValueCount, operands),
             (Record | IsRecord | RecordRef | RecordSet, _) => self.on_record(intrinsic, operands, case)?,
@@ -228,6 +248,13 @@ impl Builder<'_> {
         let found = self.emit(Op::Search(search), operands);
         self.check(Test::Is(Kinds::ABSENT.into()), &[found], false);
         found
+    }
+
+    fn transfer(&mut self, lane: Lane, advances: bool, operands: &[Id]) -> Id {
+        let result = self.emit(Op::Transfer { lane, advances }, operands);
+        self.check(Test::Is(Kinds::ABSENT.into()), &[result], false);
+        self.is_covered = false;
+        result
     }
 
     pub(super) fn pair_field(&mut self, pair: Id, place: Place) -> Id {

@@ -4,7 +4,7 @@ use super::{
     Captured, Class, FIXNUM_MIN, FixnumOp, Graph, Id, Ids, Kinds, Op, Place, Register, Search, Test, Type,
 };
 use crate::runtime::heap::layout::Layout;
-use crate::runtime::heap::{FIXNUM_MAX, Value};
+use crate::runtime::heap::{FIXNUM_MAX, Lane, Value};
 use crate::runtime::vm::Control;
 
 /// A header has 32 bits for it.
@@ -70,6 +70,11 @@ impl Graph {
             Op::Search(Search::Member | Search::Association) => {
                 (Kinds::PAIR | Kinds::FALSE | Kinds::ABSENT).into()
             }
+            Op::Transfer { lane: Lane::TextIn, .. } => (Kinds::CHAR | Kinds::ABSENT).into(),
+            Op::Transfer { lane: Lane::BytesIn, .. } => {
+                Type::range(0, u8::MAX.into()).join(Kinds::ABSENT.into())
+            }
+            Op::Load(Place::Part(_)) => Kinds::FLONUM.into(),
             Op::ValueCount => match operand(0) {
                 of if !of.kinds.meets(Kinds::VALUES) => Type::range(1, 1),
                 of if let Some(count) = of.id_of(Kinds::VALUES) => Type::range(count.into(), count.into()),
@@ -163,7 +168,7 @@ impl Graph {
         let constant = match (op, &self[first].op) {
             (Op::UnboxFloat(_), Op::BoxFloat) => return Some(self.resolve(self[first].args[0])),
             (
-                &Op::Load(place @ (Place::Captured { index, .. } | Place::Value(index))),
+                &Op::Load(place @ (Place::Captured { index, .. } | Place::Value(index) | Place::Part(index))),
                 &Op::Allocate(layout),
             ) if place.field_of(layout, None) == Some(index) => {
                 return match self.captured.get(&(first, index)) {
@@ -212,6 +217,7 @@ impl Place {
             Place::Field { of, index } if of.is_none() || of == id => (Kinds::RECORD, index),
             Place::Captured { code, index } if Some(code) == id => (Kinds::CLOSURE, index),
             Place::Value(index) => (Kinds::VALUES, index),
+            Place::Part(index) => (Kinds::COMPLEX, index),
             Place::Element => (Kinds::VECTOR, usize::try_from(index?).ok()?),
             _ => return None,
         };

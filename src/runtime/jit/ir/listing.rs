@@ -152,6 +152,8 @@ impl Listing<'_> {
                 format!("store{} {}", if *barrier { "-with-barrier" } else { "" }, self.place(*place))
             }
             Op::Search(search) => format!("search {}", hyphenated(search)),
+            Op::Transfer { lane, advances: true } => hyphenated(lane),
+            Op::Transfer { lane, .. } => format!("peek {}", hyphenated(lane)),
             Op::SharedContinuation => "shared-continuation".into(),
             Op::ValueCount => "value-count".into(),
             Op::ListOfValues => "list-of-values".into(),

@@ -4,8 +4,8 @@
 use std::rc::Rc;
 
 use super::Class;
-use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Layout;
+use crate::runtime::heap::{Lane, Value};
 use crate::runtime::vm::native::{Cause, offsets};
 use crate::runtime::vm::{Address, Code};
 
@@ -45,6 +45,12 @@ pub enum Op {
     Store(Place, bool),
     /// Gives `Value::ABSENT` if it has to be left to the primitive.
     Search(Search),
+    /// Takes a port, and any fixnum to write to it, and gives what the primitive would. It gives
+    /// `Value::ABSENT`, having done nothing, if it has to be left to that.
+    Transfer {
+        lane: Lane,
+        advances: bool,
+    },
     /// The continuation that `Test::SharesContinuation` has found.
     SharedContinuation,
     ValueCount,
@@ -211,6 +217,8 @@ pub enum Place {
     },
     /// One of multiple values.
     Value(usize),
+    /// Of a complex number: the real one, and then the imaginary.
+    Part(usize),
     VectorLength,
     /// Of a string, a bytevector or a record.
     Length,
@@ -226,7 +234,10 @@ pub enum Place {
 
 impl Place {
     pub fn is_mutable(self) -> bool {
-        !matches!(self, Place::Captured { .. } | Place::Value(_) | Place::VectorLength | Place::Length)
+        !matches!(
+            self,
+            Place::Captured { .. } | Place::Value(_) | Place::Part(_) | Place::VectorLength | Place::Length
+        )
     }
 
     /// Whether a store to one may change the other.
@@ -295,12 +306,14 @@ impl Scope {
 impl Op {
     /// Whether it should not be done twice, so that checks after it cannot leave to a state before it.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Op::Store(..) | Op::Apply { .. } | Op::Primitive { .. }) || self.is_call()
+        matches!(self, Op::Store(..) | Op::Transfer { .. } | Op::Apply { .. } | Op::Primitive { .. })
+            || self.is_call()
     }
 
     /// Whether it may change any place.
     pub fn changes_anything(&self) -> bool {
-        self.has_effect() && !matches!(self, Op::Store(..) | Op::Primitive { is_pure: true, .. })
+        self.has_effect()
+            && !matches!(self, Op::Store(..) | Op::Transfer { .. } | Op::Primitive { is_pure: true, .. })
     }
 
     /// Whether Scheme code runs meanwhile, so that no machine register keeps its value.

@@ -49,6 +49,8 @@ kinds! {
     BYTES "bytevector",
     /// A float that had to be allocated.
     WIDE_FLOAT "wide-float",
+    /// An inexact one.
+    COMPLEX "complex",
     /// Any other number.
     LARGE_NUMBER "large-number",
     OTHER "other",
@@ -58,7 +60,8 @@ impl Kinds {
     pub const NONE: Kinds = Kinds(0);
     pub const BOOLEAN: Kinds = Kinds(Kinds::FALSE.0 | Kinds::TRUE.0);
     pub const FLONUM: Kinds = Kinds(Kinds::FLOAT.0 | Kinds::WIDE_FLOAT.0);
-    pub const NUMBER: Kinds = Kinds(Kinds::FIXNUM.0 | Kinds::FLONUM.0 | Kinds::LARGE_NUMBER.0);
+    pub const NUMBER: Kinds =
+        Kinds(Kinds::FIXNUM.0 | Kinds::FLONUM.0 | Kinds::COMPLEX.0 | Kinds::LARGE_NUMBER.0);
     /// Those that are in the heap.
     pub const OBJECT: Kinds = Kinds(Kinds::ANY.0 & !(Kinds::PAIR.0 - 1));
     /// Those among them that only their header tells apart.
@@ -142,6 +145,7 @@ impl Class {
             Some((Kind::Values, header)) => Class::values(header.length()),
             Some((Kind::Vector, _)) => Kinds::VECTOR.into(),
             Some((Kind::Box, _)) => Kinds::BOX.into(),
+            Some((Kind::Complex, _)) => Kinds::COMPLEX.into(),
             Some(_) => Kinds::OTHER.into(),
         }
     }
@@ -190,6 +194,7 @@ impl Type {
         let tests = [
             (value.as_tagged_float().is_some(), Kinds::FLOAT),
             (value.as_float().is_some(), Kinds::WIDE_FLOAT),
+            (value.as_complex().is_some(), Kinds::COMPLEX),
             (value.as_large_number().is_some(), Kinds::LARGE_NUMBER),
             (value.as_char().is_some(), Kinds::CHAR),
             (value.as_symbol().is_some(), Kinds::SYMBOL),

@@ -26,13 +26,14 @@ const TAGS: [(Kinds, u64, u64); 10] = [
 ];
 
 /// Those that the first byte of a header tells, each with its first and last kind of object.
-const HEADERS: [(Kinds, Kind, Kind); 7] = [
+const HEADERS: [(Kinds, Kind, Kind); 8] = [
     (Kinds::RECORD, Kind::Record, Kind::Record),
     (Kinds::BOX, Kind::Box, Kind::Box),
     (Kinds::VALUES, Kind::Values, Kind::Values),
     (Kinds::STRING, Kind::Widened, Kind::Utf32),
     (Kinds::BYTES, Kind::Bytes, Kind::Bytes),
     (Kinds::WIDE_FLOAT, Kind::Float, Kind::Float),
+    (Kinds::COMPLEX, Kind::Complex, Kind::Complex),
     (Kinds::LARGE_NUMBER, Kind::Number, Kind::Number),
 ];
 

@@ -56,7 +56,9 @@ impl Lowering<'_> {
             Place::Car => -(PAIR_TAG as i32),
             Place::Cdr => payload(PAIR_TAG, 0),
             Place::Box | Place::Byte | Place::NarrowChar | Place::Char => payload(OBJECT_TAG, 0),
-            Place::Field { index, .. } | Place::Value(index) => payload(OBJECT_TAG, index),
+            Place::Field { index, .. } | Place::Value(index) | Place::Part(index) => {
+                payload(OBJECT_TAG, index)
+            }
             Place::Captured { index, .. } => payload(CLOSURE_TAG, index),
             Place::Element => payload(VECTOR_TAG, 0),
             Place::VectorLength => (WORD / 2) as i32 - VECTOR_TAG as i32,

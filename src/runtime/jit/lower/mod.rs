@@ -9,6 +9,7 @@ mod exits;
 mod homes;
 mod memory;
 mod numbers;
+mod ports;
 mod searches;
 
 use std::rc::Rc;
@@ -217,6 +218,7 @@ impl Lowering<'_> {
             Op::Allocate(layout) => return Some(self.allocate(layout, args)),
             Op::Load(place) => return Some(self.load(place, args)),
             Op::Search(search) => return Some(self.search(search, args)),
+            Op::Transfer { lane, advances } => return Some(self.transfer(lane, advances, args)),
             Op::SharedContinuation => return Some(self.control_word(control_frame::CONTINUATION)),
             Op::ValueCount => return Some(self.value_count(args[0])),
             Op::ListOfValues => {

@@ -17,10 +17,6 @@ fn fast<'h>(
     on_floats: impl Fn(f64, f64) -> f64,
     on_points: impl Fn(Point, Point) -> Point,
 ) -> impl Fn(Value<'h>, Value<'h>) -> Option<Value<'h>> {
-    let point = |value: Value| match *value.as_large_number()? {
-        Number::Complex(re, im) => Some(Point { re, im }),
-        _ => None,
-    };
     #[inline(always)]
     move |a, b| {
         if let Some((a, b)) = fixnums(a, b) {
@@ -28,7 +24,7 @@ fn fast<'h>(
         } else if let Some(a) = float_or_fixnum(a) {
             Some(cx.float(on_floats(a, float_or_fixnum(b)?)))
         } else {
-            Some(cx.number(on_points(point(a)?, point(b)?).into()))
+            Some(cx.complex(on_points(a.as_complex()?, b.as_complex()?)))
         }
     }
 }

@@ -146,8 +146,8 @@ primitives! {
     ///
     /// `(real-part 1+2i)` => `1`
     "real-part" fn real_part<'h>(cx: Cx<'h>, z: Value<'h>) -> Outcome<'h> {
-        Ok(match z.as_large_number() {
-            Some(Number::Complex(re, _)) => cx.float(*re),
+        Ok(match z.as_complex() {
+            Some(z) => cx.float(z.re),
             _ => cx.number(number(z)?.real_part()),
         })
     }
@@ -156,8 +156,8 @@ primitives! {
     ///
     /// `(imag-part 1+2i)` => `2`
     "imag-part" fn imaginary_part<'h>(cx: Cx<'h>, z: Value<'h>) -> Outcome<'h> {
-        Ok(match z.as_large_number() {
-            Some(Number::Complex(_, im)) => cx.float(*im),
+        Ok(match z.as_complex() {
+            Some(z) => cx.float(z.im),
             _ => cx.number(number(z)?.imaginary_part()),
         })
     }

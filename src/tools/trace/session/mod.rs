@@ -206,7 +206,7 @@ impl<'a, 's> Session<'a, 's> {
     /// Tells what library code has written and changed, now that the user's code runs in `context`.
     fn look_back<'h>(&mut self, machine: &'h dyn Machine, context: Value<'h>) {
         let runtime = &machine.vm().runtime;
-        if !runtime.system.output(Console::Output).borrow().buffer.is_empty() {
+        if !runtime.system.output(Console::Output).borrow().pending().is_empty() {
             self.tell(machine, Moment::Event(Event::Output(runtime.system.take_captured(Console::Output))));
         }
         let has_returned = |watch: &mut Watch| {
