@@ -1,18 +1,25 @@
 //! Throwing the machine stack away, and going on in the middle of a function without it. Native code
 //! needs both, and Cranelift can express neither.
 //!
-//! Invariant: no Rust frame is ever skipped, since only native code calls `restart` and `resume`.
+//! Invariant: no Rust frame is ever skipped, since only native code calls `restart`, `resume` and `switch`.
 
 #![allow(unsafe_code)]
 
 pub use machine::enter;
 #[cfg(feature = "jit")]
-pub use machine::{restart, resume};
+pub use machine::{restart, resume, switch};
 
-/// Declares the three routines, given the instructions that they are made of.
+/// Declares the routines, given the instructions that they are made of.
 #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
 macro_rules! routines {
-    (anchor: $anchor:literal, rewind: $rewind:literal, call_and_return: $call:literal, resume: $resume:literal) => {
+    (
+        anchor: $anchor:literal,
+        rewind: $rewind:literal,
+        call: $call:literal,
+        leave: $leave:literal,
+        resume: $resume:literal,
+        switch: $switch:literal
+    ) => {
         /// Calls the C function at `function` with `argument`, having noted the stack's top in `anchor`.
         /// That function need preserve no register.
         ///
@@ -20,7 +27,7 @@ macro_rules! routines {
         /// There must be such a function there.
         #[unsafe(naked)]
         pub unsafe extern "C" fn enter(anchor: *mut usize, function: usize, argument: usize) -> usize {
-            std::arch::naked_asm!($anchor, $call)
+            std::arch::naked_asm!($anchor, $call, $leave)
         }
 
         /// Drops all that `enter` has called, and calls `function` in its place.
@@ -30,7 +37,7 @@ macro_rules! routines {
         #[cfg(feature = "jit")]
         #[unsafe(naked)]
         pub unsafe extern "C" fn restart(anchor: usize, function: usize, argument: usize) -> ! {
-            std::arch::naked_asm!($rewind, $call)
+            std::arch::naked_asm!($rewind, $call, $leave)
         }
 
         /// In Cranelift's `tail` convention, takes two results, a return address and the size of the frame
@@ -44,6 +51,17 @@ macro_rules! routines {
         pub unsafe extern "C" fn resume() {
             std::arch::naked_asm!($resume)
         }
+
+        /// Takes what `resume` does, and then an anchor and a C function. Drops all that `enter` has called,
+        /// resumes, and calls the function with the two results.
+        ///
+        /// # Safety
+        /// As for `restart` and `resume`.
+        #[cfg(feature = "jit")]
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn switch() -> ! {
+            std::arch::naked_asm!($switch, $leave, "2:", $resume)
+        }
     };
 }
 
@@ -53,9 +71,11 @@ mod machine {
         anchor: "push rbp; mov rbp, rsp; push rbx; push r12; push r13; push r14; push r15; push rax
                  mov [rdi], rsp",
         rewind: "mov rsp, rdi; lea rbp, [rsp + 48]",
-        call_and_return: "mov rdi, rdx; call rsi
-                          pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
-        resume: "push rbp; mov rbp, rsp; sub rsp, rcx; mov rax, rdi; mov rcx, rsi; jmp rdx"
+        call: "mov rdi, rdx; call rsi",
+        leave: "pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
+        resume: "push rbp; mov rbp, rsp; sub rsp, rcx; mov rax, rdi; mov rcx, rsi; jmp rdx",
+        switch: "mov rsp, r8; lea rbp, [rsp + 48]; push r9; push r9; call 2f
+                 mov rdi, rax; mov rsi, rcx; pop rax; pop rax; call rax"
     }
 }
 
@@ -76,23 +96,31 @@ mod machine {
                  str x29, [x0]",
         rewind: "mov sp, x0
                  mov x29, x0",
-        call_and_return: "mov x0, x2
-                          blr x1
-                          ldp x19, x20, [sp, #16]
-                          ldp x21, x22, [sp, #32]
-                          ldp x23, x24, [sp, #48]
-                          ldp x25, x26, [sp, #64]
-                          ldp x27, x28, [sp, #80]
-                          ldp d8, d9, [sp, #96]
-                          ldp d10, d11, [sp, #112]
-                          ldp d12, d13, [sp, #128]
-                          ldp d14, d15, [sp, #144]
-                          ldp x29, x30, [sp], #160
-                          ret",
+        call: "mov x0, x2
+               blr x1",
+        leave: "ldp x19, x20, [sp, #16]
+                ldp x21, x22, [sp, #32]
+                ldp x23, x24, [sp, #48]
+                ldp x25, x26, [sp, #64]
+                ldp x27, x28, [sp, #80]
+                ldp d8, d9, [sp, #96]
+                ldp d10, d11, [sp, #112]
+                ldp d12, d13, [sp, #128]
+                ldp d14, d15, [sp, #144]
+                ldp x29, x30, [sp], #160
+                ret",
         resume: "stp x29, x30, [sp, #-16]!
                  mov x29, sp
                  sub sp, sp, x5
-                 br x4"
+                 br x4",
+        switch: "mov sp, x6
+                 mov x29, x6
+                 str x7, [sp, #-16]!
+                 bl 2f
+                 ldr x7, [sp], #16
+                 mov x0, x2
+                 mov x1, x3
+                 blr x7"
     }
 }
 
@@ -106,5 +134,5 @@ mod machine {
     }
 
     #[cfg(feature = "jit")]
-    pub use {enter as restart, enter as resume};
+    pub use {enter as restart, enter as resume, enter as switch};
 }

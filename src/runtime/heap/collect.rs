@@ -17,7 +17,7 @@ mod weak;
 
 use std::time::Duration;
 
-pub(super) use policy::{EDEN_MIN_BYTES, Policy};
+pub(super) use policy::Policy;
 
 use super::layout::*;
 use super::nursery::EDEN_SLACK_BYTES;

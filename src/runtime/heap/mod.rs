@@ -42,9 +42,9 @@ pub use window::{Lane, Window, Windowed, Windows};
 
 use crate::base::ledger::Ledger;
 use crate::base::source::Name;
-use collect::EDEN_MIN_BYTES;
+
 use layout::{LARGE_WORDS, WORD};
-use nursery::{LARGE_MAX_BYTES, LargeSpace, Nursery};
+use nursery::{EDEN_MIN_BYTES, LARGE_MAX_BYTES, LargeSpace, Nursery};
 use roots::RootTable;
 use space::{Block, Chunks};
 use table::Symbols;

@@ -14,6 +14,8 @@ use super::space::{CHUNK_BYTES, poison, reserve};
 use crate::platform::memory::{Region, expect_heavy_use};
 
 pub const LARGE_MAX_BYTES: usize = 32 << 20;
+/// Eden starts at a size that fits a core's cache, and grows if much of it survives.
+pub const EDEN_MIN_BYTES: usize = 512 << 10;
 /// A larger eden would leave the cache, which costs the copying more than the longer wait saves.
 pub const EDEN_MAX_BYTES: usize = 8 << 20;
 const SURVIVOR_MAX_BYTES: usize = EDEN_MAX_BYTES / 2;
@@ -35,8 +37,12 @@ pub struct Nursery {
 
 impl Default for Nursery {
     fn default() -> Self {
-        let memory = reserve((NURSERY_MAX_BYTES + CHUNK_BYTES).next_multiple_of(HUGE_PAGE_BYTES));
-        let start = (memory.as_ptr() as usize).next_multiple_of(CHUNK_BYTES);
+        const { assert!(EDEN_MIN_BYTES.is_multiple_of(CHUNK_BYTES)) };
+        let memory = reserve(NURSERY_MAX_BYTES + 2 * HUGE_PAGE_BYTES);
+        // The least eden ends where a huge page starts, and so does as much of each survivor space. A short
+        // run then takes only small pages, and a space that grows has not yet split the next huge one.
+        let start =
+            (memory.as_ptr() as usize + EDEN_MIN_BYTES).next_multiple_of(HUGE_PAGE_BYTES) - EDEN_MIN_BYTES;
         Nursery { _memory: memory, start, survivors: start + LARGE_MAX_BYTES..start + LARGE_MAX_BYTES }
     }
 }
@@ -55,9 +61,12 @@ impl Nursery {
 
     /// Says that eden is about to have this size.
     pub fn expect_eden_of(&self, bytes: usize) {
-        if bytes == 2 * HUGE_PAGE_BYTES {
+        if bytes == 2 * EDEN_MIN_BYTES {
             let survivors = self.start + LARGE_MAX_BYTES;
-            expect_heavy_use(survivors as *const u8, 2 * SURVIVOR_MAX_BYTES + EDEN_MAX_BYTES);
+            expect_heavy_use(
+                survivors as *const u8,
+                2 * SURVIVOR_MAX_BYTES + EDEN_MAX_BYTES + HUGE_PAGE_BYTES - EDEN_MIN_BYTES,
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 
-use crate::runtime::heap::layout::WORD;
+use crate::runtime::heap::layout::{Header, WORD};
 use crate::runtime::heap::offsets::TOP;
 use crate::runtime::vm::native::offsets::HEAP;
 
@@ -20,6 +20,7 @@ pub struct Target {
     pub host_convention: CallConv,
     /// The address of the `Vm`.
     pub vm: usize,
+    pub stack_base: usize,
 }
 
 /// The pinned register is the top of the nursery. The heap's own field is out of date while native code runs.
@@ -87,6 +88,10 @@ impl Clif {
 
     pub fn ins(&mut self) -> InsertBuilder<'_, Append<'_>> {
         InsertBuilder::new(Append(FuncCursor::new(&mut self.function).at_bottom(self.block)))
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
     }
 
     pub fn current(&self) -> Block {
@@ -230,6 +235,12 @@ impl Clif {
         let difference = self.add(value, -(tag as i64));
         let low = self.ins().ireduce(I8, difference);
         if mask == u64::from(u8::MAX) { low } else { self.ins().band_imm_u(low, mask as i64) }
+    }
+
+    /// Whether the kind and the id in an object's header are those of `header`.
+    pub fn has_header(&mut self, object: Value, tag: u64, header: Header) -> Value {
+        let low = self.load_32(object, -(tag as i32));
+        self.ins().icmp_imm_u(IntCC::Equal, low, i64::from(header.0 as u32))
     }
 
     /// The address of what is at `offset` in the `Vm`.

@@ -13,6 +13,7 @@ mod ir;
 mod lower;
 mod passes;
 mod stubs;
+mod switch;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -37,7 +38,11 @@ const MAX_INSTRUCTIONS: usize = 4000;
 /// The `Vm` must stay where it is.
 pub fn new_compiler(vm: &Vm) -> Option<Box<dyn Compiler>> {
     let mut backend = Backend::for_this_machine()?;
-    let target = Target { host_convention: backend.host_convention(), vm: std::ptr::from_ref(vm) as usize };
+    let target = Target {
+        host_convention: backend.host_convention(),
+        vm: std::ptr::from_ref(vm) as usize,
+        stack_base: vm.stack_base(),
+    };
     let stubs = Stubs::new(&mut backend, target)?;
     Some(Box::new(Jit { backend, stubs, char_tables: HashMap::new() }))
 }

@@ -1,22 +1,26 @@
 //! The fixed pieces of native code: the loop that runs it, the way out, and the calls that need the VM's help.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
 use hashbrown::HashMap;
 
 use super::backend::{Backend, MachineCode};
 use super::clif::{Clif, Target, native_signature, signature, word};
+use super::switch::{continuation_slot, in_segment};
 use crate::front::bytecode::CLOSURE;
 use crate::platform::context;
+use crate::runtime::heap::layout::{Header, Kind, OBJECT_TAG};
 use crate::runtime::vm::native::{
-    self, ENTRY_POINTS, Helper, REGISTER_ARGUMENTS, Row, next, offsets, return_op,
+    self, ENTRY_POINTS, Helper, REGISTER_ARGUMENTS, Row, next, offsets, segment_word, slot, special,
 };
 
 pub struct Stubs {
     pub target: Target,
     runner: MachineCode,
     leave: MachineCode,
+    /// With the runner that it goes on in.
+    switch: Option<[MachineCode; 2]>,
     /// By their helper and the number that they give it.
     calls: HashMap<(usize, usize), MachineCode>,
 }
@@ -37,8 +41,8 @@ fn restart(clif: &mut Clif, function: usize, argument: Value) {
 
 impl Stubs {
     pub fn new(backend: &mut Backend, target: Target) -> Option<Self> {
-        let (runner, leave) = (runner(backend, target)?, leave(backend, target)?);
-        let mut stubs = Stubs { target, runner, leave, calls: HashMap::new() };
+        let (runner, leave) = (runner(backend, target, Start::Next)?, leave(backend, target)?);
+        let mut stubs = Stubs { target, runner, leave, switch: None, calls: HashMap::new() };
         (0..ENTRY_POINTS).try_for_each(|argc| stubs.general_call(backend, argc).map(drop))?;
         Some(stubs)
     }
@@ -51,6 +55,15 @@ impl Stubs {
     /// Takes the address of a `SideExit` and the frame pointer, and does not return.
     pub fn leave(&self) -> usize {
         self.leave.entry()
+    }
+
+    /// Takes a continuation that has passed `Clif::need_plain_switch` and a value, and does not return.
+    pub fn switch(&mut self, backend: &mut Backend) -> Option<usize> {
+        if self.switch.is_none() {
+            let after = runner(backend, self.target, Start::Results)?;
+            self.switch = Some([switch(backend, self, after.entry())?, after]);
+        }
+        self.switch.as_ref().map(|stubs| stubs[0].entry())
     }
 
     pub fn general_calls(&self) -> Row {
@@ -102,14 +115,25 @@ impl Stubs {
     }
 }
 
+/// What a runner is given.
+#[derive(PartialEq)]
+enum Start {
+    Next,
+    /// Those of a native function.
+    Results,
+}
+
 /// It keeps nothing in a register across a call, since resumed code restores nonsense to them.
-fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
-    let (mut clif, parameters) = Clif::new(signature(target.host_convention, 1, 1), target);
-    let [follow, given, returned, slowly, pending] = std::array::from_fn(|_| clif.block());
+fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<MachineCode> {
+    let count = if start == Start::Next { 1 } else { 2 };
+    let (mut clif, parameters) = Clif::new(signature(target.host_convention, count, 1), target);
+    let [follow, given, returned, found, underflow, slowly, pending] = std::array::from_fn(|_| clif.block());
     let next = clif.parameter(follow, I64);
     let [value, fp] = std::array::from_fn(|_| clif.parameter(returned, I64));
-    clif.restore_top();
-    clif.jump(follow, &parameters);
+    if start == Start::Next {
+        clif.restore_top();
+    }
+    clif.jump(if start == Start::Next { follow } else { returned }, &parameters);
 
     clif.switch_to(follow);
     for (constant, block) in [(next::RETURN, given), (next::PENDING, pending)] {
@@ -126,20 +150,22 @@ fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     clif.jump(returned, &[result, frame]);
 
     clif.switch_to(returned);
-    let flags = MemFlagsData::trusted();
-    let (ops, resume) = (clif.load_field(offsets::OPS), clif.ins().uload32(flags, fp, 0));
-    let op = clif.ins().iadd(ops, resume);
-    let kind = clif.ins().load(I8, flags, op, return_op::KIND_AT);
-    let is_native = clif.ins().icmp_imm_u(IntCC::Equal, kind, i64::from(return_op::KIND));
-    clif.divert(is_native, false, slowly);
-    let arguments = [
-        value,
-        fp,
-        clif.load(op, return_op::ADDRESS_AT),
-        clif.ins().uload32(flags, op, return_op::MACHINE_FRAME_AT),
-    ];
+    let resume = clif.load_resume_point(fp, 0);
+    const { assert!(special::UNDERFLOW.0 == 0) };
+    clif.ins().brif(resume, found, &[fp.into(), resume.into()], underflow, &[]);
+
+    clif.switch_to(underflow);
+    let (frozen, ended) = (clif.load_field(offsets::FROZEN), clif.block());
+    clif.aside(ended, |clif| clif.jump(found, &[fp, resume]));
+    clif.need_segment(frozen, ended);
+    let thawed = clif.thaw(frozen);
+    clif.jump(found, &thawed);
+
+    clif.switch_to(found);
+    let [fp, resume] = std::array::from_fn(|_| clif.parameter(found, I64));
+    let [address, machine_frame] = clif.return_address(resume, slowly);
     let resume = clif.constant(context::resume as *const () as u64);
-    let results = clif.call_native(resume, &arguments, None);
+    let results = clif.call_native(resume, &[value, fp, address, machine_frame], None);
     clif.jump(returned, &results);
 
     clif.switch_to(slowly);
@@ -150,6 +176,44 @@ fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     clif.switch_to(pending);
     let reason = clif.constant(next::PENDING as u64);
     clif.ins().return_(&[reason]);
+    Some(backend.assemble(clif.finish())?.code)
+}
+
+/// `after` is a runner that starts with results.
+fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineCode> {
+    let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
+    let ([several, slowly], vm) = (std::array::from_fn(|_| clif.block()), clif.field(0));
+    let (value, [segment, marks]) = (
+        parameters[1],
+        [slot::FRAMES, slot::MARKS].map(|index| clif.load(parameters[0], continuation_slot(index))),
+    );
+    let go = |clif: &mut Clif, frame, [address, machine_frame]: [Value; 2]| {
+        let (anchor, after) = (clif.load(vm, offsets::ANCHOR as i32), clif.constant(after as u64));
+        let switch = clif.constant(context::switch as *const () as u64);
+        clif.call_native(switch, &[value, frame, address, machine_frame, anchor, after], None);
+        clif.unreachable();
+    };
+    let none = clif.constant(0);
+    clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
+    clif.store(marks, vm, offsets::MARKS as i32);
+    let is_one = clif.has_header(segment, OBJECT_TAG, Header::new(Kind::Segment, segment_word::ONE_FRAME, 0));
+    clif.divert(is_one, false, several);
+    let end = clif.end_of_segment(segment);
+    let resume = clif.load_resume_point(end, in_segment(0) - word(1));
+    let to = clif.return_address(resume, several);
+    go(&mut clif, segment, to);
+
+    clif.switch_to(several);
+    let [fp, resume] = clif.thaw(segment);
+    let to = clif.return_address(resume, slowly);
+    go(&mut clif, fp, to);
+
+    clif.switch_to(slowly);
+    clif.store(value, fp, word(CLOSURE.into()));
+    clif.store_field(fp, offsets::FRAME);
+    clif.save_top();
+    let next = clif.constant(next::RETURN as u64);
+    restart(&mut clif, stubs.runner(), next);
     Some(backend.assemble(clif.finish())?.code)
 }
 

@@ -74,6 +74,8 @@ pub struct Code {
     pub(super) watched: OnceCell<Vec<Rc<GlobalCell>>>,
     /// Operand lists too long for an op, by instruction.
     pub(super) long_operands: RefCell<HashMap<usize, Box<dyn Any>>>,
+    /// How many more of the continuations that it has been given were copied than were not.
+    pub(super) keeps_continuations: Cell<i8>,
     /// It is the user's, makes tail calls, and has been in native code, which does not record them.
     pub(super) hides_tail_calls: Cell<bool>,
     /// Where native code goes to call it. That is `stub` while it has no native code of its own.
@@ -289,6 +291,7 @@ impl CodeTable {
             header,
             watched: OnceCell::new(),
             long_operands: RefCell::default(),
+            keeps_continuations: Cell::new(0),
             hides_tail_calls: Cell::new(false),
             entry_point: Cell::new(0),
             stub: Cell::new(0),

@@ -10,6 +10,9 @@
 //! write barrier remembers how full the nursery was at the last store. A collection would upset those
 //! addresses, so it freezes such frames first.
 //!
+//! Where the frames are usually copied before the next capture, as in a coroutine, native code gives a
+//! continuation its frames at once and makes no control frame.
+//!
 //! Invariant: a continuation has its frames, or its control frame is on the list `Stack::captured`, or
 //! nothing can reach it. Memory safety does not rest on the last: `jump` refuses one that has neither.
 
@@ -186,7 +189,31 @@ impl Vm {
             } else if kind == ON_STACK && self.captured_at(frame).0.frames().is_none() {
                 self.captured_at(frame).0.set_frames(ON_STACK);
             }
-            self.call_with(receiver, [self.captured_at(frame).0.value()])
+            let continuation = self.captured_at(frame).0.value();
+            if kind == ON_STACK
+                && let Some(receiver) = receiver.as_closure().filter(|_| self.tier.is_on())
+            {
+                self.stack.last_capture.set((continuation.bits(), receiver.code()));
+                self.count_keeping(receiver.code(), -1);
+            }
+            self.call_with(receiver, [continuation])
+        }
+    }
+
+    /// # Safety
+    /// As for `Continuation::set_frames`.
+    #[inline(always)]
+    unsafe fn give_frames<'h>(&'h self, continuation: Continuation<'h>, frames: Value<'h>) {
+        // SAFETY: the caller vouches for its age.
+        unsafe { continuation.set_frames(frames) };
+        if self.stack.last_capture.get().0 == continuation.value().bits() {
+            self.count_keeping(self.stack.last_capture.take().1, 2);
+        }
+    }
+
+    fn count_keeping(&self, receiver: u32, change: i8) {
+        if let Some(code) = self.code.get(receiver) {
+            code.keeps_continuations.update(|balance| balance.saturating_add(change));
         }
     }
 
@@ -216,13 +243,15 @@ impl Vm {
     pub(super) unsafe fn frames_below(&self, top: *mut Word) -> Value<'_> {
         // SAFETY: the list holds control frames, newest first. One that lacks its frames is new.
         unsafe {
-            if top == self.stack.captured.get()
+            if self.stack.captured.get().is_null() {
+                return self.copy_frames(self.stack.frozen.get(), self.stack.base, top);
+            } else if top == self.stack.captured.get()
                 && let (continuation, older) = self.captured_at(top)
                 && older.is_null()
                 && continuation.frames().is_none()
             {
                 let frames = self.copy_frames(self.stack.frozen.get(), self.stack.base, top);
-                continuation.set_frames(frames);
+                self.give_frames(continuation, frames);
                 return frames;
             }
             self.frames_below_many(top)
@@ -251,14 +280,15 @@ impl Vm {
             }
             while let Some(frame) = lacking.pop() {
                 (chain, bottom) = (self.copy_frames(chain, bottom, frame), frame);
-                self.captured_at(frame).0.set_frames(chain);
+                self.give_frames(self.captured_at(frame).0, chain);
             }
             self.copy_frames(chain, bottom, top)
         }
     }
 
     /// Whether to go on from the copy that has just been made of the frames below `frame`.
-    fn prefers_copy(&self, frame: *mut Word) -> bool {
+    #[inline(always)]
+    pub(super) fn prefers_copy(&self, frame: *mut Word) -> bool {
         let words = self.stack.words_below(frame);
         if words <= ALWAYS_KEPT_WORDS {
             return false;
@@ -404,7 +434,7 @@ impl Vm {
                     {
                         return false;
                     }
-                    own.set_frames(self.copy_frames(self.stack.frozen.get(), self.stack.base, frame));
+                    self.give_frames(own, self.copy_frames(self.stack.frozen.get(), self.stack.base, frame));
                 }
                 self.stack.captured.set(std::ptr::null_mut());
                 self.stack.forget_tail_calls();

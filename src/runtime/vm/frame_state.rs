@@ -116,11 +116,12 @@ impl FrameState {
 }
 
 impl Vm {
-    /// Replaces the native frame at `fp`. If the newest frame waits, an empty one is put above it.
+    /// Replaces the native frame at `fp`. If the newest frame waits, an empty one is put above it. If this
+    /// `freezes`, the frames below leave the buffer.
     ///
     /// # Safety
     /// The native frame must be in `state`, with nothing above it that is still needed.
-    pub(super) unsafe fn rebuild(&self, state: &FrameState) -> Flow {
+    pub(super) unsafe fn rebuild(&self, state: &FrameState, freezes: bool) -> Flow {
         let runtime = &self.runtime;
         // SAFETY: the caller vouches for the frame, which is read in full before it is written. Each
         // object is filled before anything looks at it.
@@ -136,6 +137,9 @@ impl Vm {
             for (&(_, count), &(_, fields)) in state.objects.iter().zip(&objects) {
                 fields.copy_from_nonoverlapping(values[first..][..count].as_ptr(), count);
                 first += count;
+            }
+            if freezes {
+                self.freeze();
             }
             let (mut values, mut flow) = (values.into_iter(), Flow::Return);
             for frame in SmallVec::<[_; 8]>::from_iter(state.newest.chain()).into_iter().rev() {

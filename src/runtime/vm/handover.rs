@@ -74,6 +74,18 @@ pub extern "C" fn list_of_values<'h>(vm: &'h Vm, packed: Value<'h>) -> u64 {
     after_allocating(vm, vm.runtime.list(values.iter().copied()))
 }
 
+/// The frames below `frame` as a chain, or `Value::ABSENT` if native code is to leave with `Cause::Deep`.
+///
+/// # Safety
+/// It must be a frame in the buffer.
+pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word) -> u64 {
+    if vm.prefers_copy(frame) {
+        return Value::ABSENT.bits();
+    }
+    // SAFETY: the caller vouches for the frame.
+    after_allocating(vm, unsafe { vm.frames_below(frame) })
+}
+
 /// Makes a call of anything, as far as that can be done without the interpreter.
 ///
 /// # Safety
@@ -321,7 +333,7 @@ impl Vm {
     unsafe fn take_exit(&mut self, exit: &SideExit) -> Flow {
         // SAFETY: the caller vouches for the frame. A fault is that of the newest frame's primitive.
         let flow = unsafe {
-            match (self.rebuild(&exit.state), self.runtime.take_fault()) {
+            match (self.rebuild(&exit.state, exit.cause == Cause::Deep), self.runtime.take_fault()) {
                 (Flow::Call(argc), Some(fault)) => return self.fail_call(fault, argc),
                 (_, Some(fault)) => return self.fail(fault),
                 (flow, None) => flow,
@@ -337,7 +349,7 @@ impl Vm {
                 self.poll_soon();
                 self.note_native_poll(exit.owner);
             }
-            Cause::Routine => {}
+            Cause::Routine | Cause::Deep => {}
             Cause::OuterLoop => self.note_outer_loop(exit.site),
             Cause::Guess | Cause::Unreached | Cause::WideFloat => {
                 exit.count.update(|count| count + 1);

@@ -22,8 +22,8 @@ pub use super::entry_points::{ENTRY_POINTS, Row};
 pub use super::frame_state::{FrameState, InlinedFrame, Source, Stage};
 pub use super::frames::first_word;
 pub use super::handover::{
-    Helper, call_generally, control, enter_clause, leave_control_frame, list_of_values, make_float, next,
-    return_slowly, throw,
+    Helper, call_generally, control, enter_clause, frames_below, leave_control_frame, list_of_values,
+    make_float, next, return_slowly, throw,
 };
 pub use super::marks::{
     CACHE as MARK_CACHE, CACHE_DISTANCE as MARK_CACHE_DISTANCE, KEY as MARK_KEY, NEXT as MARK_NEXT,
@@ -31,6 +31,7 @@ pub use super::marks::{
 };
 pub use super::native_frames::{NativeFrames, ResumePoint, ReturnAddress};
 pub use super::op::special;
+pub use super::segment::segment_word;
 
 /// Further arguments stay in the frame.
 pub const REGISTER_ARGUMENTS: usize = 4;
@@ -103,6 +104,8 @@ pub enum Cause {
     Routine,
     /// It is time to collect, to see to an interrupt, or to freeze a deep stack.
     Poll,
+    /// The frames below have been copied too often, or are too many, to stay in the buffer.
+    Deep,
 }
 
 /// Where native code finds things, from the start of the `Vm`.
@@ -116,6 +119,9 @@ pub mod offsets {
     pub const WINDERS: usize = offset_of!(Vm, runtime.winders);
     pub const PROMPTS: usize = offset_of!(Vm, runtime.prompts);
     pub const CAPTURED: usize = offset_of!(Vm, stack.captured);
+    pub const FROZEN: usize = offset_of!(Vm, stack.frozen);
+    pub const TAIL_CALLS_KEPT: usize = offset_of!(Vm, stack.history_count);
+    pub const WATCHES_DEPTH: usize = offset_of!(Vm, pacing.watches_depth);
     pub const CAPTURES: usize = offset_of!(Vm, runtime.captures);
     pub const OPS: usize = offset_of!(Vm, handover.ops);
     pub const ANCHOR: usize = offset_of!(Vm, handover.anchor);
@@ -151,6 +157,11 @@ impl Vm {
             _ => feedback.branch = counts.branch(),
         }
         feedback
+    }
+
+    /// The address of the oldest frame in the stack's buffer, which never moves.
+    pub fn stack_base(&self) -> usize {
+        self.stack.base as usize
     }
 
     /// The code that `site` is in, and the index of its instruction.

@@ -131,7 +131,7 @@ impl Vm {
             let (resume, value) = (resume_point(*self.fp.get()), self.register(CLOSURE));
             let point = self.code.native_frames(resume).point(resume);
             self.fp.update(|fp| fp.sub(point.size.into()));
-            self.rebuild(&point.state);
+            self.rebuild(&point.state, false);
             self.give(value)
         }
     }

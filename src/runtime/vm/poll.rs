@@ -44,7 +44,7 @@ pub struct Pacing {
     /// Steps or frames are being counted, which only the interpreter does.
     pub counts: Cell<bool>,
     /// Some code has set `recursion-limit`, so a jump to a continuation may change it.
-    watches_depth: Cell<bool>,
+    pub watches_depth: Cell<bool>,
     /// A handler is running past the limit on the stack's size, or on its depth.
     bytes_reserve_open: bool,
     frames_reserve_open: bool,

@@ -14,11 +14,16 @@ use crate::runtime::heap::{Heap, Segment, Value};
 /// The totals of a chain have to fit in one word.
 pub const MAX_STACK_BYTES: usize = 3 << 30;
 
-const NEXT: usize = 0;
-/// The low half is the bytes in the segment and in all after it. The high half is one more than the
-/// frames in them, or zero until that is known. So it looks like a fixnum.
-const TOTALS: usize = 1;
-const HEAD: usize = 2;
+pub mod segment_word {
+    pub const NEXT: usize = 0;
+    /// The low half is the bytes in the segment and in all after it. The high half is one more than the
+    /// frames in them, or zero until that is known. So it looks like a fixnum.
+    pub const TOTALS: usize = 1;
+    pub const FRAMES: usize = 2;
+    /// The id in the header of a segment that native code has made for one frame, and can resume in place.
+    pub const ONE_FRAME: u32 = 1;
+}
+use segment_word::{FRAMES, NEXT, TOTALS};
 
 #[derive(Clone, Copy)]
 pub struct FrozenSegment<'h>(Segment<'h>);
@@ -34,7 +39,7 @@ impl<'h> FrozenSegment<'h> {
         unsafe {
             let bytes = Self::from_chain(next).map_or(0, Self::bytes_in_chain) + (words.len() - 1) * WORD;
             let segment = heap.segment([next.bits(), bytes as u64], words);
-            let frames = segment.payload().cast::<Word>().add(HEAD);
+            let frames = segment.payload().cast::<Word>().add(FRAMES);
             frames.write(oldest);
             frames.add(words.len() - 1).write(newest);
             FrozenSegment(segment)
@@ -62,7 +67,7 @@ impl<'h> FrozenSegment<'h> {
     }
 
     #[inline(always)]
-    fn head(self) -> &'h [Cell<Word>; HEAD] {
+    fn head(self) -> &'h [Cell<Word>; FRAMES] {
         // SAFETY: `new` makes every segment, with at least these.
         unsafe { &*self.0.payload().cast() }
     }
@@ -92,7 +97,7 @@ impl<'h> FrozenSegment<'h> {
 #[inline(always)]
 pub fn frames_of(segment: Segment<'_>) -> *mut [Word] {
     let payload = segment.payload();
-    std::ptr::slice_from_raw_parts_mut(payload.cast::<Word>().wrapping_add(HEAD), payload.len() - HEAD)
+    std::ptr::slice_from_raw_parts_mut(payload.cast::<Word>().wrapping_add(FRAMES), payload.len() - FRAMES)
 }
 
 pub fn chain(newest: Value<'_>) -> impl Iterator<Item = FrozenSegment<'_>> {

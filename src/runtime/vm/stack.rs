@@ -70,11 +70,13 @@ pub struct Stack {
     pub was_replaced: Cell<bool>,
     /// How often deep frames have been copied while they stayed in the buffer.
     pub copies: Cell<u32>,
+    /// The bits of the last continuation that the VM made, and the code that was given it.
+    pub last_capture: Cell<(u64, u32)>,
     /// The position at which this run's stack starts.
     origin: u32,
     /// A ring of the tail calls that later ones replaced, each with its frame's position.
     history: [Cell<(u32, TailCall)>; HISTORY],
-    history_count: Cell<usize>,
+    pub history_count: Cell<usize>,
     _buffer: Region,
 }
 
@@ -89,6 +91,7 @@ impl Stack {
             captured: Cell::new(std::ptr::null_mut()),
             was_replaced: Cell::new(false),
             copies: Cell::new(0),
+            last_capture: Cell::default(),
             origin: 0,
             history: std::array::from_fn(|_| Cell::default()),
             history_count: Cell::new(0),

@@ -400,6 +400,15 @@ impl Vm {
         }
     }
 
+    /// Whether most of the continuations that closures of `code` are given need their frames straight away.
+    pub fn keeps_continuations(&self, code: u32) -> bool {
+        match self.tier.eagerness {
+            // Nothing has been counted, and both ways need testing.
+            Eagerness::Always => code % 2 == 1,
+            _ => self.code.get(code).is_some_and(|code| code.keeps_continuations.get() > 0),
+        }
+    }
+
     /// Whether native code from `start` has to allow for floats that need allocating.
     pub fn has_wide_floats(&self, start: Address) -> bool {
         self.code.sites[start.index()].has_wide_floats

@@ -2,12 +2,10 @@
 
 use std::cell::Cell;
 
-use super::super::nursery::{EDEN_MAX_BYTES, LARGE_MAX_BYTES};
+use super::super::nursery::{EDEN_MAX_BYTES, EDEN_MIN_BYTES, LARGE_MAX_BYTES};
 use super::super::space::{self, Block};
 use super::super::{DEFAULT_MAX_BYTES, Heap, TooLarge};
 
-/// Eden starts at a size that fits a core's cache, and grows if much of it survives.
-pub const EDEN_MIN_BYTES: usize = 512 << 10;
 /// The store log has an entry for this many bytes of eden.
 const BYTES_PER_LOG_ENTRY: usize = 32;
 /// The old space may grow by at least this much between full collections.

@@ -40,10 +40,16 @@ impl Builder<'_> {
                 self.is_final
             }
             (Control::Continuation, _) if let Some(ways) = self.escape(&request) => return ways,
+            (Control::Continuation, 1) if self.is_final => return self.throw(request),
             (Control::Continuation, _) => self.is_final || self.is_ready(&request),
             _ if is_above_control => true,
             (Control::CallWithContinuation, 1) if !self.is_final && self.of(operands[1]).code().is_none() => {
                 false
+            }
+            (Control::CallWithContinuation, 1)
+                if self.of(operands[1]).code().is_some_and(|it| self.vm.keeps_continuations(it)) =>
+            {
+                return self.capture_at_once(request);
             }
             (Control::CallWithContinuation | Control::CallWithEscape, 1)
             | (Control::CallWithMark, 3)
@@ -154,14 +160,47 @@ impl Builder<'_> {
         vec![self.way(value, &request.waiting)]
     }
 
+    fn continuation(&mut self, frames: Id, marks: Id) -> Id {
+        let mut fields = [marks; 4];
+        fields[slot::FRAMES] = frames;
+        fields[slot::WINDERS] = self.register(Register::Winders);
+        fields[slot::PROMPTS] = self.register(Register::Prompts);
+        self.object(Kind::Closure, Control::Continuation as u32, &fields)
+    }
+
+    fn capture_at_once(&mut self, request: Request) -> Vec<Way> {
+        let (mut frames, mut ways) = (self.emit(Op::FramesBelow, &[]), Vec::new());
+        if request.waiting.newest.is_some() {
+            frames = self.emit_with_state(Op::Capture, &[frames], &request.waiting);
+            let [Some(resumed), Some(onward)] = self.branch(Test::IsResumed, &[], 0.5) else { return ways };
+            self.switch_to(resumed);
+            self.checkpoint(&request.waiting.returning(frames));
+            ways.push(Way { block: resumed, value: frames });
+            self.switch_to(onward);
+            // Nothing is lost if the interpreter captures it again.
+            self.checkpoint(&request.calling());
+        }
+        let marks = self.register(Register::Marks);
+        let continuation = self.continuation(frames, marks);
+        ways.extend(self.call(request.passed_on(vec![request.operands[1], continuation])));
+        ways
+    }
+
+    /// A call of a continuation with one value.
+    fn throw(&mut self, request: Request) -> Vec<Way> {
+        let [Some(plain), Some(other)] = self.branch(Test::IsPlainSwitch, &request.operands[..1], 0.5) else {
+            return Vec::new();
+        };
+        self.graph.end(plain, End::Throw, &request.operands);
+        self.switch_to(other);
+        self.call_out(request.settled(IS_CONTROL))
+    }
+
     fn capture(&mut self, control: Control, request: Request, marks: Id) -> Vec<Way> {
         let (site, receiver) = (request.call.site, request.operands[1]);
         let is_general = control == Control::CallWithContinuation;
-        let mut fields = [marks; 4];
-        fields[slot::FRAMES] = self.constant(if is_general { ON_STACK } else { ESCAPE_ONLY });
-        fields[slot::WINDERS] = self.register(Register::Winders);
-        fields[slot::PROMPTS] = self.register(Register::Prompts);
-        let continuation = self.object(Kind::Closure, Control::Continuation as u32, &fields);
+        let frames = self.constant(if is_general { ON_STACK } else { ESCAPE_ONLY });
+        let continuation = self.continuation(frames, marks);
         let mut call = request.passed_on(vec![receiver, continuation]);
         if !is_general || self.is_final || self.escaping.contains(&site) {
             call.call.control = Some(if is_general { ControlFrame::Capture } else { ControlFrame::Escape });
@@ -205,10 +244,7 @@ impl Builder<'_> {
         let extent =
             self.extents.iter().find(|it| it.continuation == continuation && self.graph[it.exit].is_open)?;
         let (exit, outside) = (extent.exit, extent.waiting.clone());
-        let controls = request.waiting.newest.as_ref()?.chain().filter(|frame| frame.stage == Stage::Control);
-        let controls = Vec::from_iter(
-            controls.map(|it| &request.waiting.values[it.first_value()..][..it.registers.len()]),
-        );
+        let controls = Vec::from_iter(request.waiting.controls());
         let own = controls
             .iter()
             .position(|values| values.get(1).is_some_and(|&it| self.graph.resolve(it) == continuation))?;

@@ -154,6 +154,8 @@ impl Listing<'_> {
             Op::Search(search) => format!("search {}", hyphenated(search)),
             Op::Transfer { lane, advances: true } => hyphenated(lane),
             Op::Transfer { lane, .. } => format!("peek {}", hyphenated(lane)),
+            Op::FramesBelow => "frames-below".into(),
+            Op::Capture => "capture".into(),
             Op::SharedContinuation => "shared-continuation".into(),
             Op::ValueCount => "value-count".into(),
             Op::ListOfValues => "list-of-values".into(),
@@ -221,6 +223,7 @@ impl Listing<'_> {
                 format!("switch{} to{targets}", self.values(&block.args))
             }
             End::Return => format!("return{}", self.values(&block.args)),
+            End::Throw => format!("throw{}", self.values(&block.args)),
             End::Exit(blame) => format!("exit {}", hyphenated(blame.cause)),
         };
         text + "  " + &end + "\n"

@@ -25,7 +25,7 @@ pub use types::{Class, FIXNUM_MIN, Kinds, Type};
 use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Layout;
 use crate::runtime::vm::Address;
-use crate::runtime::vm::native::InlinedFrame;
+use crate::runtime::vm::native::{InlinedFrame, Stage};
 
 /// A node, and its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,6 +101,13 @@ impl Node {
 }
 
 impl Frames {
+    /// The values of each control frame, newest first: its marks, and any continuation.
+    pub fn controls(&self) -> impl Iterator<Item = &[Id]> {
+        let frames = self.newest.iter().flat_map(|newest| newest.chain());
+        let controls = frames.filter(|frame| frame.stage == Stage::Control);
+        controls.map(|frame| &self.values[frame.first_value()..][..frame.registers.len()])
+    }
+
     /// Without the newest frame, and that frame's values.
     pub fn split(&self) -> (Frames, &[Id]) {
         let Some(newest) = &self.newest else { return (Frames::default(), &[]) };
@@ -119,6 +126,8 @@ pub enum End {
     /// Each case has the bits of an immediate value. The last block is for any other.
     Switch(Vec<(u64, BlockId)>, BlockId),
     Return,
+    /// Takes a continuation and a value.
+    Throw,
     Exit(Blame),
 }
 
@@ -149,7 +158,7 @@ impl Block {
                 targets.dedup();
                 targets
             }
-            End::Open | End::Return | End::Exit(_) => SmallVec::new(),
+            End::Open | End::Return | End::Throw | End::Exit(_) => SmallVec::new(),
         }
     }
 }
@@ -329,6 +338,7 @@ impl Graph {
     pub fn may_leave(&self, id: Id) -> bool {
         match &self[id].op {
             Op::BoxFloat => !self.has_wide_floats,
+            Op::FramesBelow | Op::Capture => true,
             op => matches!(op, Op::Guard(..) | Op::Poll | Op::Reserve(_) | Op::Store(_, true) | Op::Call(_)),
         }
     }

@@ -51,6 +51,11 @@ pub enum Op {
         lane: Lane,
         advances: bool,
     },
+    /// The frames below the function's own, as a chain of segments.
+    FramesBelow,
+    /// Takes that chain, and gives one that has its state on top. It is last in a block that ends in
+    /// `Test::IsResumed`, and passes take it for a call, since it gives a value again for each return there.
+    Capture,
     /// The continuation that `Test::SharesContinuation` has found.
     SharedContinuation,
     ValueCount,
@@ -130,6 +135,10 @@ pub enum Test {
     SharesUnmarkedControl,
     /// It is, and that has a continuation that may be called at any time.
     SharesContinuation,
+    /// See `Op::Capture`.
+    IsResumed,
+    /// It is a continuation that `End::Throw` can go to.
+    IsPlainSwitch,
     /// See `Op::Opaque`.
     Opaque,
 }
@@ -318,7 +327,7 @@ impl Op {
 
     /// Whether Scheme code runs meanwhile, so that no machine register keeps its value.
     pub fn is_call(&self) -> bool {
-        matches!(self, Op::Call(_) | Op::Opaque)
+        matches!(self, Op::Call(_) | Op::Capture | Op::Opaque)
     }
 
     /// Whether it has to stay even if nothing uses its value.

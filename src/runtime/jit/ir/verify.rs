@@ -1,6 +1,6 @@
 //! Checks the invariants of a graph. Debug builds do so after every pass.
 
-use super::{BlockId, End, Flow, Graph, Id, Op};
+use super::{BlockId, End, Flow, Graph, Id, Op, Test};
 
 impl Graph {
     pub fn verify(&self) -> Result<(), String> {
@@ -36,6 +36,11 @@ impl Graph {
                     return fail(format!("v{} has no checkpoint", id.0));
                 }
                 covered = matches!(self[id].op, Op::Checkpoint) || covered && !self[id].op.has_effect();
+                let is_last = self[block].nodes.last() == Some(&id);
+                let forks = is_last && matches!(self[block].end, End::Branch(Test::IsResumed, _));
+                if matches!(self[id].op, Op::Capture) != forks {
+                    return fail(format!("v{} and the test for a resumption have come apart", id.0));
+                }
                 if homes[id.index()].replace(block).is_some() {
                     return fail(format!("v{} is defined twice", id.0));
                 }

@@ -61,6 +61,7 @@ impl Lowering<'_> {
             (Test::Is(class), &[value]) => {
                 return self.branch_on_class(value, self.graph[args[0]].of, class, [yes, no]);
             }
+            (Test::IsPlainSwitch, &[continuation]) => return self.branch_on_switch(continuation, [yes, no]),
             (Test::Same, &[a, b]) => self.clif.ins().icmp(IntCC::Equal, a, b),
             (Test::Less, &[a, b]) => self.clif.ins().icmp(IntCC::SignedLessThan, a, b),
             (Test::Below, &[a, b]) => self.clif.ins().icmp(IntCC::UnsignedLessThan, a, b),
@@ -79,7 +80,7 @@ impl Lowering<'_> {
             }
             (Test::IsNarrow, &[value]) => {
                 self.need_tag(value, self.graph[args[0]].of, OBJECT_TAG, no);
-                self.has_header(value, OBJECT_TAG, Header::new(Kind::Latin1, 0, 0))
+                self.clif.has_header(value, OBJECT_TAG, Header::new(Kind::Latin1, 0, 0))
             }
             (Test::Extends { id, depth }, &[value]) => {
                 let ancestor = self.ancestor(value, self.graph[args[0]].of, depth, no);
@@ -151,19 +152,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether the kind and the id in an object's header are those of `header`.
-    pub(super) fn has_header(&mut self, object: Ssa, tag: u64, header: Header) -> Ssa {
-        let low = self.clif.load_32(object, -(tag as i32));
-        self.clif.ins().icmp_imm_u(IntCC::Equal, low, i64::from(header.0 as u32))
-    }
-
     pub(super) fn branch_on_class(&mut self, value: Ssa, known: Type, class: Class, [yes, no]: [Label; 2]) {
         if let Some(id) = class.id {
             let tag = if class.kinds == Kinds::CLOSURE { CLOSURE_TAG } else { OBJECT_TAG };
             self.need_tag(value, known, tag, no);
             let holds = match class.kinds {
-                Kinds::CLOSURE => self.has_header(value, tag, Header::new(Kind::Closure, id, 0)),
-                Kinds::RECORD => self.has_header(value, tag, Header::new(Kind::Record, id, 0)),
+                Kinds::CLOSURE => self.clif.has_header(value, tag, Header::new(Kind::Closure, id, 0)),
+                Kinds::RECORD => self.clif.has_header(value, tag, Header::new(Kind::Record, id, 0)),
                 _ => {
                     let header = self.clif.load(value, -(tag as i32));
                     self.clif.compare(IntCC::Equal, header, Header::new(Kind::Values, 0, id as usize).0)

@@ -10,11 +10,12 @@ use cranelift_codegen::ir::{Block as Label, InstBuilder, MemFlagsData, Value as 
 use super::Lowering;
 use super::homes::Situation;
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
+use crate::runtime::heap;
 use crate::runtime::heap::layout::{CLOSURE_TAG, Header, ID_SHIFT, Kind, WORD};
-use crate::runtime::heap::{self, Value};
 use crate::runtime::jit::Jit;
 use crate::runtime::jit::clif::{Clif, word};
 use crate::runtime::jit::ir::*;
+use crate::runtime::jit::switch::continuation_slot;
 use crate::runtime::vm::Address;
 use crate::runtime::vm::native::{
     self, ENTRY_POINTS, NativeFrames, ON_STACK, REGISTER_ARGUMENTS, ResumePoint, Row, control_frame, offsets,
@@ -88,7 +89,7 @@ impl Lowering<'_> {
         let saved = Vec::from_iter(
             live.iter().chain(node.state_values()).copied().filter(|&it| !self.graph.is_floating(it)),
         );
-        let point = self.calls.waiting.iter().position(|call| call.0 == id);
+        let point = self.resume_point_of(id);
         let size = point.map_or(0, |point| {
             self.wait(id, point, &saved, call.tail_call.filter(|_| call.control.is_none()))
         });
@@ -108,7 +109,7 @@ impl Lowering<'_> {
             self.clif.parameters(self.calls.continuations[point])
         } else {
             let target = self.target(&call.callee, operands[0], arguments[1], operands.len() - 1);
-            let label = point.map(|point| point + 1);
+            let label = point.map(Self::label_of);
             match call.control {
                 None if is_tail => {
                     self.tail_call(target, &arguments, call.tail_call);
@@ -132,8 +133,17 @@ impl Lowering<'_> {
         true
     }
 
+    pub(super) fn resume_point_of(&self, id: Id) -> Option<usize> {
+        self.calls.waiting.iter().position(|call| call.0 == id)
+    }
+
+    /// That of the call whose return address a resume point has, unless it is a jump's.
+    pub(super) fn label_of(point: usize) -> usize {
+        JUMPS_LABEL + 1 + point
+    }
+
     /// Saves what waits for the call `id`, and starts a frame above that. Returns where.
-    fn wait(&mut self, id: Id, point: usize, saved: &[Id], tail_call: Option<Address>) -> usize {
+    pub(super) fn wait(&mut self, id: Id, point: usize, saved: &[Id], tail_call: Option<Address>) -> usize {
         let words = self.save_all(saved);
         let (size, state) = (words.end(), self.frame_state(id, |_, _| unreachable!("all have been saved")));
         let dead = (0..size).filter(|&word| !words.is_taken(word)).collect();
@@ -193,10 +203,6 @@ impl Lowering<'_> {
         self.clif.load(row, word(argc) - (Header::new(Kind::Closure, 0, 0).0 >> shift) as i32)
     }
 
-    fn resume_point(&mut self, fp: Ssa) -> Ssa {
-        self.clif.ins().uload32(MemFlagsData::trusted(), fp, 0)
-    }
-
     /// Another function would not know to jump back, so from a frame that a jump made this is a real call.
     /// It uses no more of the stack all the same, since the callee takes over the frame.
     fn tail_call(&mut self, target: Ssa, arguments: &[Ssa], site: Option<Address>) {
@@ -206,7 +212,7 @@ impl Lowering<'_> {
         }
         if let Some(dispatch) = self.calls.dispatch {
             let (resume, first, jumped) =
-                (self.resume_point(arguments[0]), self.calls.first, self.clif.next_block());
+                (self.clif.load_resume_point(arguments[0], 0), self.calls.first, self.clif.next_block());
             let relative = self.clif.add(resume, -i64::from(first.0));
             let end = NativeFrames::address(first, self.calls.continuations.len());
             let is_jump = self.clif.compare(IntCC::UnsignedLessThan, relative, (end.0 - first.0).into());
@@ -232,7 +238,7 @@ impl Lowering<'_> {
 
     fn dispatch(&mut self, results: [Ssa; 2]) {
         if !self.calls.continuations.is_empty() {
-            let (resume, really) = (self.resume_point(results[1]), self.clif.next_block());
+            let (resume, really) = (self.clif.load_resume_point(results[1], 0), self.clif.next_block());
             let mut cases = Vec::new();
             for (index, &continuation) in self.calls.continuations.iter().enumerate() {
                 let case = self.clif.next_block();
@@ -263,7 +269,7 @@ impl Lowering<'_> {
         }
         let jumps = self.calls.continuations.len();
         let labels = (0..self.calls.waiting.len())
-            .map(|point| if point < jumps { JUMPS_LABEL } else { point + 1 })
+            .map(|point| if point < jumps { JUMPS_LABEL } else { Self::label_of(point) })
             .collect();
         let points =
             self.calls.waiting.drain(..).map(|call| call.1.expect("every call has been lowered")).collect();
@@ -282,9 +288,7 @@ impl Lowering<'_> {
         self.store_word(marks, index + control_frame::MARKS);
         self.start_frame(index + control_frame::WORDS, special::POP_CONTROL, tail_call);
         if control == ControlFrame::Capture {
-            let captures = self.clif.load_field(offsets::CAPTURES);
-            let captures = self.clif.add(captures, Value::small(1).bits() as i64);
-            self.clif.store_field(captures, offsets::CAPTURES);
+            self.count_capture();
         }
         if control != ControlFrame::Marks {
             let (older, frame) = (self.clif.load_field(offsets::CAPTURED), self.address_of_word(index));
@@ -340,7 +344,7 @@ impl Lowering<'_> {
         let was_stored = clif.ins().icmp(IntCC::UnsignedGreaterThan, stored, continuation);
         let distance = clif.ins().isub(value, continuation);
         let is_newer = clif.compare(IntCC::UnsignedLessThan, distance, heap::NURSERY_MAX_BYTES as u64);
-        let frames = clif.load(continuation, word(1 + slot::FRAMES) - CLOSURE_TAG as i32);
+        let frames = clif.load(continuation, continuation_slot(slot::FRAMES));
         let (is_reachable, lacks_frames) =
             (clif.ins().bor(was_stored, is_newer), clif.compare(IntCC::Equal, frames, ON_STACK.bits()));
         clif.ins().band(is_reachable, lacks_frames)

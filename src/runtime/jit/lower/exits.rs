@@ -87,7 +87,8 @@ impl Lowering<'_> {
     /// A block that leaves to the last checkpoint.
     pub(super) fn exit(&mut self, mut blame: Blame) -> Label {
         let is_counted =
-            !matches!(blame.cause, Cause::Routine | Cause::Poll | Cause::WideFloat) && !self.job.is_adapter();
+            !matches!(blame.cause, Cause::Routine | Cause::Poll | Cause::Deep | Cause::WideFloat)
+                && !self.job.is_adapter();
         if !is_counted {
             blame.site = self.job.owner;
         }
@@ -148,11 +149,15 @@ impl Lowering<'_> {
     }
 
     /// One comparison sees a deep stack and an interrupt.
-    pub(super) fn poll(&mut self) {
+    pub(super) fn is_poll_due(&mut self) -> Ssa {
         let (fp, limit) =
             (self.address_of_word(0), self.limit(Arc::as_ptr(&self.vm.runtime.interrupt.frame_limit)));
-        let is_past = self.clif.ins().icmp(IntCC::UnsignedGreaterThan, fp, limit);
-        self.poll_if(is_past);
+        self.clif.ins().icmp(IntCC::UnsignedGreaterThan, fp, limit)
+    }
+
+    pub(super) fn poll(&mut self) {
+        let is_due = self.is_poll_due();
+        self.poll_if(is_due);
         if self.vm.is_profiled() {
             self.poll_collector();
         }

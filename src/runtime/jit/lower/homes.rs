@@ -147,7 +147,7 @@ impl Lowering<'_> {
         std::array::from_fn(|index| self.value(ids[index]))
     }
 
-    fn width(&self, id: Id) -> u16 {
+    pub(super) fn width(&self, id: Id) -> u16 {
         1 + u16::from(self.graph[id].is_float)
     }
 

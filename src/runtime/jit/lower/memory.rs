@@ -18,10 +18,14 @@ fn payload(tag: u64, index: usize) -> i32 {
 }
 
 impl Lowering<'_> {
-    pub(super) fn reserve(&mut self, words: usize) {
+    pub(super) fn lacks_room(&mut self, words: usize) -> Ssa {
         let top = self.clif.top();
         let (end, limit) = (self.clif.add(top, word(words).into()), self.clif.load_field(HEAP + LIMIT));
-        let is_full = self.clif.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+        self.clif.ins().icmp(IntCC::UnsignedGreaterThan, end, limit)
+    }
+
+    pub(super) fn reserve(&mut self, words: usize) {
+        let is_full = self.lacks_room(words);
         self.poll_if(is_full);
         self.now.has_allocated = true;
     }
@@ -87,9 +91,9 @@ impl Lowering<'_> {
             Place::Char => {
                 let [string, index] = self.values(args);
                 let (narrow, join) = (self.clif.next_block(), self.clif.next_block());
-                let is_narrow = self.has_header(string, OBJECT_TAG, Header::new(Kind::Latin1, 0, 0));
+                let is_narrow = self.clif.has_header(string, OBJECT_TAG, Header::new(Kind::Latin1, 0, 0));
                 self.clif.divert(is_narrow, true, narrow);
-                let is_widened = self.has_header(string, OBJECT_TAG, Header::new(Kind::Widened, 0, 0));
+                let is_widened = self.clif.has_header(string, OBJECT_TAG, Header::new(Kind::Widened, 0, 0));
                 let inner = self.clif.load(string, offset);
                 let wide = self.clif.ins().select(is_widened, inner, string);
                 let scaled =
@@ -118,30 +122,44 @@ impl Lowering<'_> {
             return;
         }
         if has_barrier {
-            self.barrier(place, value, address, offset);
+            let is_new = matches!(self.graph[args[args.len() - 1]].op, Op::Allocate(_));
+            self.barrier(place, Some(value).filter(|_| !is_new), address, offset);
         }
         self.clif.store(value, address, offset);
     }
 
-    /// Logs the slot if it is old and the value is young. That comes before the store, so that a full log
-    /// can leave the whole instruction to the VM.
-    fn barrier(&mut self, place: Place, value: Ssa, address: Ssa, offset: i32) {
+    /// Logs the slot if it is old and the value is young, as it is taken to be if there is none. That comes
+    /// before the store, so that a full log can leave the whole instruction to the VM.
+    fn barrier(&mut self, place: Place, value: Option<Ssa>, address: Ssa, offset: i32) {
         let (done, start) =
             (self.clif.next_block(), self.clif.constant(self.vm.runtime.nursery_start() as u64));
-        let is_young = |this: &mut Self, address| {
+        let skip_if_young = |this: &mut Self, address, when| {
             let distance = this.clif.ins().isub(address, start);
-            this.clif.compare(IntCC::UnsignedLessThan, distance, NURSERY_MAX_BYTES as u64)
+            let is_young = this.clif.compare(IntCC::UnsignedLessThan, distance, NURSERY_MAX_BYTES as u64);
+            this.clif.divert(is_young, when, done);
         };
-        let is_young_value = is_young(self, value);
-        self.clif.divert(is_young_value, false, done);
+        if let Some(value) = value {
+            skip_if_young(self, value, false);
+        }
         let (heap, top) = (self.clif.field(HEAP), self.clif.top());
         self.clif.store(top, heap, TOP_AT_STORE as i32);
-        let entry = if let Place::Global(root) = place {
-            self.clif.constant(Heap::log_entry_for_root(root) as u64)
-        } else {
-            let is_young_slot = is_young(self, address);
-            self.clif.divert(is_young_slot, true, done);
-            self.clif.add(address, offset.into())
+        if !matches!(place, Place::Global(_)) {
+            skip_if_young(self, address, true);
+        }
+        // Variables are assigned again and again, and one that holds a young object has been logged.
+        if matches!(place, Place::Box | Place::Global(_)) {
+            let earlier = self.clif.load(address, offset);
+            let distance = self.clif.ins().isub(earlier, start);
+            // Rotating puts what has no pointer's tag out of range.
+            let distance = self.clif.add(distance, -1);
+            let distance = self.clif.ins().rotr_imm_u(distance, 1);
+            let is_logged =
+                self.clif.compare(IntCC::UnsignedLessThan, distance, NURSERY_MAX_BYTES as u64 / 2);
+            self.clif.divert(is_logged, true, done);
+        }
+        let entry = match place {
+            Place::Global(root) => self.clif.constant(Heap::log_entry_for_root(root) as u64),
+            _ => self.clif.add(address, offset.into()),
         };
         let (top, end) = (self.clif.load(heap, LOG_TOP as i32), self.clif.load(heap, LOG_END as i32));
         let is_full = self.clif.ins().icmp(IntCC::Equal, top, end);

@@ -5,6 +5,7 @@
 
 mod branches;
 mod calls;
+mod capture;
 mod exits;
 mod homes;
 mod memory;
@@ -142,6 +143,8 @@ impl Lowering<'_> {
                 if !self.call(id, call, &waiting.pop().unwrap_or_default()) {
                     return;
                 }
+            } else if let (Op::Capture, &End::Branch(_, targets)) = (&self.graph[id].op, &block.end) {
+                return self.capture(id, targets);
             } else if let Some(value) = self.node(id) {
                 self.define(id, value);
             }
@@ -173,6 +176,7 @@ impl Lowering<'_> {
                 let value = self.value(block.args[0]);
                 self.return_value(value);
             }
+            End::Throw => self.throw(&block.args),
             End::Exit(blame) => {
                 let exit = self.exit(blame);
                 self.clif.jump(exit, &[]);
@@ -219,6 +223,7 @@ impl Lowering<'_> {
             Op::Load(place) => return Some(self.load(place, args)),
             Op::Search(search) => return Some(self.search(search, args)),
             Op::Transfer { lane, advances } => return Some(self.transfer(lane, advances, args)),
+            Op::FramesBelow => return Some(self.frames_below()),
             Op::SharedContinuation => return Some(self.control_word(control_frame::CONTINUATION)),
             Op::ValueCount => return Some(self.value_count(args[0])),
             Op::ListOfValues => {

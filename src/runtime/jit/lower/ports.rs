@@ -18,7 +18,7 @@ impl Lowering<'_> {
         let (port, written) = (self.value(args[0]), args.get(1).map(|&id| self.value(id)));
         let (done, given_up) = (self.clif.next_block(), self.clif.cold_block());
         self.need_tag(port, self.graph[args[0]].of, OBJECT_TAG, given_up);
-        let is_foreign = self.has_header(port, OBJECT_TAG, Header::new(Kind::Foreign, 0, 0));
+        let is_foreign = self.clif.has_header(port, OBJECT_TAG, Header::new(Kind::Foreign, 0, 0));
         self.clif.divert(is_foreign, false, given_up);
         let window = self.clif.load(port, word(1 + lane as usize) - OBJECT_TAG as i32);
         let [start, position, end] =

@@ -17,7 +17,7 @@ pub fn schedule(graph: &mut Graph, is_precise: bool) {
 fn words_taken(graph: &Graph, id: Id) -> Option<usize> {
     match graph[id].op {
         Op::Allocate(layout) => Some(usize::from(layout.header.is_some()) + graph[id].args.len()),
-        Op::Call(_) | Op::Primitive { .. } | Op::ListOfValues => None,
+        Op::Call(_) | Op::FramesBelow | Op::Capture | Op::Primitive { .. } | Op::ListOfValues => None,
         Op::BoxFloat if graph.has_wide_floats => None,
         _ => Some(0),
     }

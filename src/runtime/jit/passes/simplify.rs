@@ -81,6 +81,7 @@ pub fn make_guards(graph: &mut Graph) {
     let mut exits = vec![None; graph.blocks.len()];
     for &block in flow.order.iter().rev() {
         if let End::Branch(test, [yes, no]) = graph[block].end
+            && test != Test::IsResumed
             && let Some((blame, holds)) =
                 exits[no.index()].zip(Some(true)).or(exits[yes.index()].zip(Some(false)))
         {

@@ -15,7 +15,6 @@ use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Layout;
 use crate::runtime::jit::build::Builder;
 use crate::runtime::jit::ir::*;
-use crate::runtime::vm::native::Stage;
 
 /// The most in one object and those that it holds. Each is a value that every side exit has to store.
 const MAX_VIRTUAL_FIELDS: usize = 32;
@@ -268,14 +267,12 @@ impl Analysis<'_> {
 
     /// A continuation is rebuilt from its control frame, so it escapes if a state holds it without that.
     fn note_outliving_continuations(&mut self, objects: &Objects, node: Id) {
-        let node = &self.graph[node];
-        let Some(state) = node.state.as_ref().filter(|_| !self.continuations.is_empty()) else { return };
-        let values = node.state_values();
-        let waits = |id: &Id| {
-            let mut controls = state.newest.chain().filter(|frame| frame.stage == Stage::Control);
-            controls.any(|frame| values[frame.first_value()..][..frame.registers.len()].contains(id))
-        };
-        let held = objects.references(values.iter().copied());
+        if self.continuations.is_empty() {
+            return;
+        }
+        let frames = self.graph[node].frames();
+        let waits = |id: &Id| frames.controls().any(|values| values.contains(id));
+        let held = objects.references(frames.values.iter().copied());
         self.escaped.extend(held.into_iter().filter(|id| self.continuations.contains(id) && !waits(id)));
     }
 
