@@ -145,13 +145,13 @@ impl Owner {
 
 impl Heap {
     pub fn statistics(&self) -> Statistics {
-        let fresh = self.top.get() - self.nursery.eden() + self.spilled.get();
+        let fresh = self.top.get() - self.nursery.eden + self.spilled.get();
         Statistics { bytes_allocated: self.statistics.bytes_allocated + fresh as u64, ..self.statistics }
     }
 
     /// The size of everything, garbage included.
     pub fn bytes_in_use(&self) -> usize {
-        let young = self.top.get() - self.nursery.eden() + self.nursery.survivors.len();
+        let young = self.top.get() - self.nursery.eden + self.nursery.survivors.len();
         self.old_bytes() + young + self.young_large.borrow().bytes()
     }
 
@@ -188,7 +188,8 @@ impl Heap {
     }
 
     fn empty_eden(&mut self) {
-        self.top.set(self.nursery.eden());
+        self.nursery.resize_eden(self.policy.eden_bytes);
+        self.top.set(self.nursery.eden);
         self.top_at_store.set(0);
         self.limit.set(self.eden_end());
         let entries = self.policy.log_entries();
@@ -199,9 +200,9 @@ impl Heap {
         self.pretended_end.set(usize::MAX);
     }
 
-    /// Where eden is full.
-    pub(super) fn eden_end(&self) -> usize {
-        self.nursery.eden() + self.policy.eden_bytes
+    /// Where eden is full. It never changes.
+    pub fn eden_end(&self) -> usize {
+        self.nursery.eden_end()
     }
 
     /// Whether eden can take `bytes` more, full or not.

@@ -36,6 +36,7 @@ pub use object::{
 pub use record_type::{DISPLAY_DEPTH, NO_TYPE, RecordField, RecordShape, RecordType};
 pub use roots::Root;
 pub use space::reserve;
+pub use table::ShortName;
 pub use text::{Chars, Text};
 pub use value::{FIXNUM_MAX, Symbol, Value, View};
 pub use window::{Lane, Window, Windowed, Windows};
@@ -100,6 +101,8 @@ pub struct Heap {
     record_types: RefCell<record_type::RecordTypes>,
     /// Where native code finds the displays of `record_types`.
     type_displays: Cell<*const [u32; DISPLAY_DEPTH]>,
+    /// For native code, by the id of a symbol.
+    short_names: Cell<*const ShortName>,
     /// By code: its name, and how many arguments its first clause requires.
     procedure_names: Vec<(Option<Name>, usize)>,
     policy: collect::Policy,
@@ -117,6 +120,7 @@ pub mod offsets {
     pub const WANTS_COLLECTION: usize = offset_of!(Heap, wants_collection);
     pub const TOP_AT_STORE: usize = offset_of!(Heap, top_at_store);
     pub const ROOT_SLOTS: usize = offset_of!(Heap, root_slots);
+    pub const SHORT_NAMES: usize = offset_of!(Heap, short_names);
     pub const TYPE_DISPLAYS: usize = offset_of!(Heap, type_displays);
 }
 
@@ -131,8 +135,8 @@ impl Default for Heap {
         let ledger = Ledger::default();
         ledger.set_limit(DEFAULT_MAX_BYTES);
         Heap {
-            top: Cell::new(nursery.eden()),
-            limit: Cell::new(nursery.eden() + policy.eden_bytes),
+            top: Cell::new(nursery.eden),
+            limit: Cell::new(nursery.eden_end()),
             nursery_start: nursery.start,
             log_top: Cell::new(log_start),
             log_end: log_start.wrapping_add(policy.log_entries()),
@@ -156,6 +160,7 @@ impl Default for Heap {
             roots: RootTable::default(),
             identities: RefCell::default(),
             symbols: RefCell::default(),
+            short_names: Cell::new(std::ptr::null()),
             type_displays: Cell::new(record_types.displays()),
             record_types: RefCell::new(record_types),
             procedure_names: Vec::new(),

@@ -4,6 +4,8 @@
 //! | large objects | survivors | survivors | eden |
 //! ```
 //!
+//! Eden grows downwards, so that native code can take its end for a constant.
+//!
 //! Invariant: an object that has been through two collections is not here. Eden comes last, so that
 //! whatever has survived has a lower address than whatever is new, as `Heap::horizon` needs.
 
@@ -22,8 +24,8 @@ const SURVIVOR_MAX_BYTES: usize = EDEN_MAX_BYTES / 2;
 /// A full eden takes this much more, so that the objects made just before a collection are not born old.
 pub const EDEN_SLACK_BYTES: usize = 128 << 10;
 
-const EDEN_OFFSET: usize = LARGE_MAX_BYTES + 2 * SURVIVOR_MAX_BYTES;
-pub const NURSERY_MAX_BYTES: usize = EDEN_OFFSET + EDEN_MAX_BYTES + EDEN_SLACK_BYTES;
+const EDEN_END_OFFSET: usize = LARGE_MAX_BYTES + 2 * SURVIVOR_MAX_BYTES + 2 * EDEN_MIN_BYTES + EDEN_MAX_BYTES;
+pub const NURSERY_MAX_BYTES: usize = EDEN_END_OFFSET + EDEN_SLACK_BYTES;
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -31,26 +33,36 @@ pub struct Nursery {
     _memory: Region,
     /// Aligned like a chunk, since a full collection marks the survivors as it does chunks.
     pub start: usize,
+    /// Where eden starts.
+    pub eden: usize,
     /// The objects that the last collection copied out of eden and left young.
     pub survivors: Range<usize>,
+    has_huge_pages: bool,
 }
 
 impl Default for Nursery {
     fn default() -> Self {
         const { assert!(EDEN_MIN_BYTES.is_multiple_of(CHUNK_BYTES)) };
-        let memory = reserve(NURSERY_MAX_BYTES + 2 * HUGE_PAGE_BYTES);
-        // The least eden ends where a huge page starts, and so does as much of each survivor space. A short
+        let memory = reserve(NURSERY_MAX_BYTES + HUGE_PAGE_BYTES);
+        // The least eden starts with a huge page, and as much of each survivor space ends with one. A short
         // run then takes only small pages, and a space that grows has not yet split the next huge one.
         let start =
             (memory.as_ptr() as usize + EDEN_MIN_BYTES).next_multiple_of(HUGE_PAGE_BYTES) - EDEN_MIN_BYTES;
-        Nursery { _memory: memory, start, survivors: start + LARGE_MAX_BYTES..start + LARGE_MAX_BYTES }
+        Nursery {
+            _memory: memory,
+            start,
+            eden: start + EDEN_END_OFFSET - EDEN_MIN_BYTES,
+            survivors: start + LARGE_MAX_BYTES..start + LARGE_MAX_BYTES,
+            has_huge_pages: false,
+        }
     }
 }
 
 impl Nursery {
+    /// Where eden is full.
     #[inline]
-    pub fn eden(&self) -> usize {
-        self.start + EDEN_OFFSET
+    pub fn eden_end(&self) -> usize {
+        self.start + EDEN_END_OFFSET
     }
 
     /// The start of the survivor space that is empty.
@@ -59,15 +71,13 @@ impl Nursery {
         if self.survivors.start == first { first + SURVIVOR_MAX_BYTES } else { first }
     }
 
-    /// Says that eden is about to have this size.
-    pub fn expect_eden_of(&self, bytes: usize) {
-        if bytes == 2 * EDEN_MIN_BYTES {
+    /// It must be empty.
+    pub fn resize_eden(&mut self, bytes: usize) {
+        if bytes > EDEN_MIN_BYTES && !std::mem::replace(&mut self.has_huge_pages, true) {
             let survivors = self.start + LARGE_MAX_BYTES;
-            expect_heavy_use(
-                survivors as *const u8,
-                2 * SURVIVOR_MAX_BYTES + EDEN_MAX_BYTES + HUGE_PAGE_BYTES - EDEN_MIN_BYTES,
-            );
+            expect_heavy_use(survivors as *const u8, self.eden_end() - survivors);
         }
+        self.eden = self.eden_end() - bytes;
     }
 }
 

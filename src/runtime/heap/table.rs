@@ -50,21 +50,26 @@ impl<T> Numbered<T> {
 pub(super) struct Symbols {
     pub names: Numbered<Name>,
     pub ids: HashMap<Name, u32>,
-    /// By id, the name as it is in a string, if it is ASCII and so short.
-    short_names: Vec<Option<(u8, [u64; 2])>>,
+    /// By id.
+    short_names: Vec<ShortName>,
 }
 
 /// What the table spends on one symbol, beyond its text.
 const SYMBOL_BYTES: usize = 120;
 
-fn short_name(spelling: &str) -> Option<(u8, [u64; 2])> {
+/// The words of a name's string, if it is ASCII and fits, and last how many bytes they are. Otherwise zeros.
+pub type ShortName = [u64; 4];
+
+fn short_name(spelling: &str) -> Option<ShortName> {
     let mut bytes = [[0; WORD]; 2];
     bytes
         .as_flattened_mut()
         .get_mut(..spelling.len())
         .filter(|_| spelling.is_ascii())?
         .copy_from_slice(spelling.as_bytes());
-    Some((spelling.len() as u8, bytes.map(u64::from_ne_bytes)))
+    let (header, [first, second]) =
+        (Header::new(Kind::Latin1, 0, spelling.len()), bytes.map(u64::from_ne_bytes));
+    Some([header.0, first, second, (header.words() * WORD) as u64])
 }
 
 impl Symbols {
@@ -81,8 +86,9 @@ impl Heap {
             let name = Name::from(spelling);
             let id = symbols.names.insert(name.clone());
             symbols.ids.insert(name, id);
-            symbols.short_names.resize(symbols.names.capacity(), None);
-            symbols.short_names[id as usize] = short_name(spelling);
+            symbols.short_names.resize(symbols.names.capacity(), ShortName::default());
+            symbols.short_names[id as usize] = short_name(spelling).unwrap_or_default();
+            self.short_names.set(symbols.short_names.as_ptr());
             id
         });
         Symbol(Value::immediate(SYMBOL_TAG, id.into()))
@@ -92,16 +98,17 @@ impl Heap {
     #[inline]
     pub fn symbol_text(&self, symbol: Symbol<'_>) -> Result<Text<'_>, TooLarge> {
         let symbols = self.symbols.borrow();
-        let Some((length, words)) = symbols.short_names[symbol.id() as usize] else {
+        let [header, first, second, bytes] = symbols.short_names[symbol.id() as usize];
+        if bytes == 0 {
             return self.text(symbols.names.get(symbol.id()));
-        };
-        // SAFETY: the payload is one word or two, and both writes are to it.
+        }
+        let count = bytes as usize / WORD;
+        // SAFETY: the payload is one word or two, and the first is written last.
         unsafe {
-            let (object, last) =
-                (self.raw(Header::new(Kind::Latin1, 0, length.into())), usize::from(length > 8));
-            object.word(OBJECT_TAG, 1).write(words[0]);
-            object.word(OBJECT_TAG, 1 + last).write(words[last]);
-            Ok(Text(object))
+            let words = self.allocate(count);
+            words.add(count - 1).write(second);
+            words.cast::<[u64; 2]>().write([header, first]);
+            Ok(Text(Value::from_bits(words as u64 + OBJECT_TAG)))
         }
     }
 

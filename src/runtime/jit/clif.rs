@@ -248,6 +248,12 @@ impl Clif {
         self.constant((self.target.vm + offset) as u64)
     }
 
+    /// The address of the `Vm`, for several accesses. Cranelift would make a constant again for each.
+    pub fn machine(&mut self) -> Value {
+        let (address, zero) = (self.field(0), self.constant(0));
+        self.ins().bor(address, zero)
+    }
+
     pub fn load_field(&mut self, offset: usize) -> Value {
         let field = self.field(offset);
         self.load(field, 0)

@@ -182,7 +182,7 @@ fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<Machine
 /// `after` is a runner that starts with results.
 fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineCode> {
     let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
-    let ([several, slowly], vm) = (std::array::from_fn(|_| clif.block()), clif.field(0));
+    let ([several, slowly], vm) = (std::array::from_fn(|_| clif.block()), clif.machine());
     let (value, [segment, marks]) = (
         parameters[1],
         [slot::FRAMES, slot::MARKS].map(|index| clif.load(parameters[0], continuation_slot(index))),
@@ -195,6 +195,7 @@ fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineC
     };
     let none = clif.constant(0);
     clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
+    clif.store(none, vm, offsets::COPIED_WORDS as i32);
     clif.store(marks, vm, offsets::MARKS as i32);
     let is_one = clif.has_header(segment, OBJECT_TAG, Header::new(Kind::Segment, segment_word::ONE_FRAME, 0));
     clif.divert(is_one, false, several);

@@ -23,7 +23,7 @@ impl Clif {
     /// Goes to `otherwise` unless a call of `continuation` has only to put its frames in place of the
     /// present ones: it has them, there is no winding to do, and no other continuation needs these.
     pub fn need_plain_switch(&mut self, continuation: Value, otherwise: Block) {
-        let (vm, flags) = (self.field(0), MemFlagsData::trusted());
+        let (vm, flags) = (self.machine(), MemFlagsData::trusted());
         let captured = self.load(vm, offsets::CAPTURED as i32);
         self.divert(captured, true, otherwise);
         let mut obstacles = self.ins().uload8(I64, flags, vm, offsets::WATCHES_DEPTH as i32);

@@ -38,12 +38,11 @@ pub mod control_frame {
 }
 use control_frame::{CONTINUATION, OLDER};
 
-/// Frames that were copied stay in the buffer too, which spares native code its machine stack, unless
-/// there are more than this many words of them.
-const MAX_KEPT_WORDS: usize = 1024;
-/// Beyond this many they are dropped now and then, or a loop above them would copy them on each turn.
+/// Frames that were copied stay in the buffer too, which spares native code its machine stack. They are
+/// dropped once this many words have been copied from it, or a loop above them would copy them on each turn.
+const MAX_COPIED_WORDS: usize = 512;
+/// Unless there are no more than this many.
 const ALWAYS_KEPT_WORDS: usize = 16;
-const COPIES_UNTIL_DROPPED: u32 = 16;
 
 /// A closure of `Control::Continuation`, with these slots.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -290,11 +289,8 @@ impl Vm {
     #[inline(always)]
     pub(super) fn prefers_copy(&self, frame: *mut Word) -> bool {
         let words = self.stack.words_below(frame);
-        if words <= ALWAYS_KEPT_WORDS {
-            return false;
-        }
-        self.stack.copies.update(|count| count.wrapping_add(1));
-        words > MAX_KEPT_WORDS || self.stack.copies.get().is_multiple_of(COPIES_UNTIL_DROPPED)
+        self.stack.copied_words.update(|copied| copied.saturating_add(words));
+        words > ALWAYS_KEPT_WORDS && self.stack.copied_words.get() > MAX_COPIED_WORDS
     }
 
     /// Returns `value` from the control frame at `fp`.
@@ -438,6 +434,7 @@ impl Vm {
                 }
                 self.stack.captured.set(std::ptr::null_mut());
                 self.stack.forget_tail_calls();
+                self.stack.copied_words.set(0);
                 self.thaw(segment);
             }
             runtime.marks.set(target.get(slot::MARKS));

@@ -11,7 +11,7 @@ use super::continuation::{Continuation, control_frame};
 use super::frames::resume_point;
 use super::native::{Cause, SideExit};
 use super::op::{Kind, special};
-use super::stack::ACTIVE_WORDS;
+use super::stack::{ACTIVE_WORDS, SHALLOW_WORDS};
 use super::{Control, Flow, Vm, Word};
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
 use crate::platform::context;
@@ -77,12 +77,21 @@ pub extern "C" fn list_of_values<'h>(vm: &'h Vm, packed: Value<'h>) -> u64 {
 /// The frames below `frame` as a chain, or `Value::ABSENT` if native code is to leave with `Cause::Deep`.
 ///
 /// # Safety
-/// It must be a frame in the buffer.
+/// It must be a frame in the buffer, above its base.
 pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word) -> u64 {
+    let is_first = vm.stack.copied_words.get() == 0;
     if vm.prefers_copy(frame) {
         return Value::ABSENT.bits();
     }
     // SAFETY: the caller vouches for the frame.
+    if is_first
+        && vm.stack.words_below(frame) > SHALLOW_WORDS
+        && vm.stack.captured.get().is_null()
+        && let Some(chain) = unsafe { vm.copy_each_frame(frame) }
+    {
+        return chain.bits();
+    }
+    // SAFETY: as above.
     after_allocating(vm, unsafe { vm.frames_below(frame) })
 }
 

@@ -121,6 +121,7 @@ pub mod offsets {
     pub const CAPTURED: usize = offset_of!(Vm, stack.captured);
     pub const FROZEN: usize = offset_of!(Vm, stack.frozen);
     pub const TAIL_CALLS_KEPT: usize = offset_of!(Vm, stack.history_count);
+    pub const COPIED_WORDS: usize = offset_of!(Vm, stack.copied_words);
     pub const WATCHES_DEPTH: usize = offset_of!(Vm, pacing.watches_depth);
     pub const CAPTURES: usize = offset_of!(Vm, runtime.captures);
     pub const OPS: usize = offset_of!(Vm, handover.ops);

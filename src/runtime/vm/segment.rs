@@ -29,6 +29,9 @@ use segment_word::{FRAMES, NEXT, TOTALS};
 pub struct FrozenSegment<'h>(Segment<'h>);
 
 impl<'h> FrozenSegment<'h> {
+    /// What a segment takes for a frame of one word.
+    pub const MAX_BYTES_PER_WORD: usize = (1 + FRAMES + 2) * WORD;
+
     /// Copies `words`, with `oldest` and `newest` in place of the first and the last.
     ///
     /// # Safety
@@ -76,6 +79,19 @@ impl<'h> FrozenSegment<'h> {
     pub fn next(self) -> Value<'h> {
         // SAFETY: `new` put a value there, and collections update it.
         unsafe { Value::from_bits(self.head()[NEXT].get()) }
+    }
+
+    /// For a new segment that is to be linked to so many more words of frames.
+    #[inline(always)]
+    pub fn add_words_below(self, words: usize) {
+        self.head()[TOTALS].update(|totals| totals + (words * WORD) as u64);
+    }
+
+    /// # Safety
+    /// It must be young, and its oldest frame must return to the chain `next`.
+    #[inline(always)]
+    pub unsafe fn set_next(self, next: Value<'h>) {
+        self.head()[NEXT].set(next.bits());
     }
 
     #[inline(always)]

@@ -68,8 +68,8 @@ pub struct Stack {
     pub captured: Cell<*mut Word>,
     /// Set when the buffer is filled afresh, after which no native caller is waiting for a return.
     pub was_replaced: Cell<bool>,
-    /// How often deep frames have been copied while they stayed in the buffer.
-    pub copies: Cell<u32>,
+    /// How much has been copied for continuations since the buffer was emptied.
+    pub copied_words: Cell<usize>,
     /// The bits of the last continuation that the VM made, and the code that was given it.
     pub last_capture: Cell<(u64, u32)>,
     /// The position at which this run's stack starts.
@@ -90,7 +90,7 @@ impl Stack {
             frozen: Register::default(),
             captured: Cell::new(std::ptr::null_mut()),
             was_replaced: Cell::new(false),
-            copies: Cell::new(0),
+            copied_words: Cell::new(0),
             last_capture: Cell::default(),
             origin: 0,
             history: std::array::from_fn(|_| Cell::default()),
@@ -184,7 +184,7 @@ impl Vm {
             let words = std::slice::from_raw_parts(bottom, top.offset_from_unsigned(bottom) + 1);
             match words.len() {
                 1 => older,
-                ..=SHALLOW_WORDS => self.segment(older, words),
+                ..=SHALLOW_WORDS => self.segment(older, words).value(),
                 _ => self.copy_in_pieces(older, words),
             }
         }
@@ -208,20 +208,49 @@ impl Vm {
         let mut start = 0;
         while let Some(end) = ends.pop() {
             // SAFETY: each piece starts and ends where a frame does.
-            chain = unsafe { self.segment(chain, &words[start..=end]) };
+            chain = unsafe { self.segment(chain, &words[start..=end]).value() };
             start = end;
         }
         chain
     }
 
+    /// `copy_frames` for all that are below `top`, with a segment for each. A coroutine mostly switches again
+    /// before it has returned through many, and then none is copied twice. `None` if eden lacks the room.
+    ///
+    /// # Safety
+    /// `top` must be a frame in the buffer, above its base.
+    #[inline(always)]
+    pub(super) unsafe fn copy_each_frame(&self, top: *mut Word) -> Option<Value<'_>> {
+        let (frozen, mut above) = (self.stack.frozen.get(), self.stack.words_below(top));
+        if !self.runtime.has_room(above * FrozenSegment::MAX_BYTES_PER_WORD) {
+            return None;
+        }
+        // SAFETY: each piece is one frame, and all the segments are young until they have been linked.
+        unsafe {
+            let words = std::slice::from_raw_parts(self.stack.base, above + 1);
+            let (mut newest, mut previous) = (None, None::<FrozenSegment>);
+            while above > 0 {
+                let start = self.code.frame_below(words, above).map_or(0, |frame| frame.start);
+                let segment = self.segment(frozen, words.get_unchecked(start..=above));
+                segment.add_words_below(start);
+                match previous.replace(segment) {
+                    Some(previous) => previous.set_next(segment.value()),
+                    None => newest = Some(segment.value()),
+                }
+                above = start;
+            }
+            newest
+        }
+    }
+
     /// # Safety
     /// `words` must be frames that return to `older`, and then the first word of the frame above them.
     #[inline(always)]
-    unsafe fn segment<'h>(&'h self, older: Value<'h>, words: &[Word]) -> Value<'h> {
+    unsafe fn segment<'h>(&'h self, older: Value<'h>, words: &[Word]) -> FrozenSegment<'h> {
         let oldest = returning_to(special::UNDERFLOW, words[0]);
         let newest = resume_word(resume_point(words[words.len() - 1]));
         // SAFETY: the caller vouches for the frames.
-        unsafe { FrozenSegment::new(&self.runtime, older, words, oldest, newest).value() }
+        unsafe { FrozenSegment::new(&self.runtime, older, words, oldest, newest) }
     }
 
     /// Moves every frame below the one at `fp` to the heap, and that one's first word to the base.
@@ -245,6 +274,7 @@ impl Vm {
     pub(super) unsafe fn start_above(&self, frozen: Value<'_>) {
         self.stack.frozen.set(frozen);
         self.stack.captured.set(std::ptr::null_mut());
+        self.stack.copied_words.set(0);
         self.stack.was_replaced.set(true);
         self.fp.set(self.stack.base);
         // SAFETY: the buffer is not empty.

@@ -169,7 +169,6 @@ impl Heap {
         let work = survival.copied + survival.kept / 8;
         if work > policy.eden_bytes / 64 {
             let most = (policy.max_bytes / 4).clamp(EDEN_MIN_BYTES, EDEN_MAX_BYTES);
-            self.nursery.expect_eden_of(policy.eden_bytes * 2);
             policy.eden_bytes = (policy.eden_bytes * 2).min(most);
         } else if work < policy.eden_bytes / 512 {
             policy.eden_bytes = (policy.eden_bytes / 2).max(EDEN_MIN_BYTES);

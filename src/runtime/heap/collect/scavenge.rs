@@ -240,7 +240,7 @@ impl Heap {
         born_old.extend(self.large.get_mut()[self.scanned_blocks..].iter().map(Block::addresses));
         let mut scavenger = Scavenger {
             nursery_start: self.nursery_start,
-            eden: self.nursery.eden(),
+            eden: self.nursery.eden,
             start: to,
             top: to,
             limit: to + self.policy.survivor_bytes(),
@@ -283,7 +283,7 @@ impl Heap {
             self.follow_young_owners();
             if self.is_stressed() {
                 poison(emptied);
-                poison(self.nursery.eden()..self.top.get());
+                poison(self.nursery.eden..self.top.get());
             }
         }
         self.young_large.borrow_mut().sweep(self.is_stressed());

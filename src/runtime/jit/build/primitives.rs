@@ -28,7 +28,7 @@ fn cases(intrinsic: Intrinsic, has_known_type: bool) -> (usize, bool) {
     match intrinsic {
         Eqv | Equal => (3, false),
         IsRecord if !has_known_type => (2, false),
-        IsInteger | Memv | Member | Assv | Assoc | Mark => (1, false),
+        IsInteger | IsList | SymbolToString | Memv | Member | Assv | Assoc | Mark => (1, false),
         ReadChar | PeekChar | WriteChar | ReadByte | PeekByte | WriteByte => (1, false),
         _ => (1, true),
     }
@@ -193,6 +193,12 @@ impl Builder<'_> {
                 self.check_below(a, FIRST_SURROGATE);
                 self.emit(Op::IntegerToChar, operands)
             }
+            (SymbolToString, &[a]) => {
+                self.check_type(a, Kinds::SYMBOL);
+                let text = self.emit(Op::SymbolText, operands);
+                self.check(Test::Is(Kinds::ABSENT.into()), &[text], false);
+                text
+            }
             (CurrentMarks, []) => self.register(Register::Marks),
             (Winders, []) => self.register(Register::Winders),
             (Prompts, []) => self.register(Register::Prompts),
@@ -279,6 +285,7 @@ impl Builder<'_> {
                 self.check_type(a, Kinds::PAIR);
                 self.store(if intrinsic == SetCar { Place::Car } else { Place::Cdr }, operands)
             }
+            (IsList, &[_]) => self.search(Search::IsList, operands),
             (Length, &[list]) => match self.made_length(list).filter(|_| !self.feedback.has_deoptimised) {
                 Some(count) => {
                     self.all_elements(list, count);

@@ -66,6 +66,7 @@ impl Graph {
             Op::Load(Place::Register(Register::Captures)) | Op::Wrapping(_) | Op::ToFixnum => {
                 Kinds::FIXNUM.into()
             }
+            Op::Search(Search::IsList) => (Kinds::BOOLEAN | Kinds::ABSENT).into(),
             Op::Search(Search::Length) => Type::range(0, MAX_LENGTH).join(Kinds::ABSENT.into()),
             Op::Search(Search::Member | Search::Association) => {
                 (Kinds::PAIR | Kinds::FALSE | Kinds::ABSENT).into()
@@ -75,6 +76,7 @@ impl Graph {
                 Type::range(0, u8::MAX.into()).join(Kinds::ABSENT.into())
             }
             Op::Load(Place::Part(_)) => Kinds::FLONUM.into(),
+            Op::SymbolText => (Kinds::STRING | Kinds::ABSENT).into(),
             Op::ValueCount => match operand(0) {
                 of if !of.kinds.meets(Kinds::VALUES) => Type::range(1, 1),
                 of if let Some(count) = of.id_of(Kinds::VALUES) => Type::range(count.into(), count.into()),

@@ -41,7 +41,16 @@ impl Graph {
 }
 
 fn has_value(op: &Op) -> bool {
-    !matches!(op, Op::Checkpoint | Op::Guard(..) | Op::Poll | Op::Reserve(_) | Op::Tie(_) | Op::Store(..))
+    !matches!(
+        op,
+        Op::Checkpoint
+            | Op::Guard(..)
+            | Op::Poll
+            | Op::PollMachineStack
+            | Op::Reserve(_)
+            | Op::Tie(_)
+            | Op::Store(..)
+    )
 }
 
 impl Listing<'_> {
@@ -93,6 +102,7 @@ impl Listing<'_> {
     fn test(&self, test: Test, args: &[Id]) -> String {
         match test {
             Test::Is(class) => format!("{} is {}", self.values(args), self.class(class)),
+            Test::HasId(class) => format!("{} has the id of {}", self.values(args), self.class(class)),
             _ => format!(" {}{}", hyphenated(test), self.values(args)),
         }
     }
@@ -144,8 +154,10 @@ impl Listing<'_> {
             Op::Argument(word) => format!("argument({word})"),
             Op::Checkpoint => "checkpoint".into(),
             Op::Poll => "poll".into(),
+            Op::PollMachineStack => "poll-machine-stack".into(),
             Op::Reserve(words) => format!("reserve({words})"),
             Op::Allocate(_) => "allocate".into(),
+            Op::SymbolText => "symbol->string".into(),
             Op::Tie(index) => format!("tie({index})"),
             Op::Load(place) => format!("load {}", self.place(*place)),
             Op::Store(place, barrier) => {

@@ -32,11 +32,15 @@ pub enum Op {
     Truth(Test),
     /// Leaves for an interrupt, or if the stack is deep.
     Poll,
+    /// Leaves for an interrupt, or if the machine stack is deep. Calls after it need not.
+    PollMachineStack,
     /// Leaves unless the nursery has room for so many words.
     Reserve(usize),
 
     /// A new object with these fields.
     Allocate(Layout),
+    /// A new string of a symbol's name, or `Value::ABSENT` if that is no `ShortName`.
+    SymbolText,
     /// Fills the field with this index of an object that has just been made, to close a cycle.
     Tie(usize),
     /// Takes what its place is found by.
@@ -101,6 +105,8 @@ pub struct Blame {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     Is(Class),
+    /// The same for a record or a closure, of a value that has been checked to have that tag.
+    HasId(Class),
     Same,
     /// Of two fixnums, or of two characters.
     Less,
@@ -182,6 +188,7 @@ pub enum FloatOp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Search {
+    IsList,
     Length,
     /// These two take the key and the list, and compare with `eq?`.
     Member,
@@ -333,7 +340,15 @@ impl Op {
     /// Whether it has to stay even if nothing uses its value.
     pub fn is_needed(&self) -> bool {
         self.has_effect()
-            || matches!(self, Op::Checkpoint | Op::Guard(..) | Op::Poll | Op::Reserve(_) | Op::Tie(_))
+            || matches!(
+                self,
+                Op::Checkpoint
+                    | Op::Guard(..)
+                    | Op::Poll
+                    | Op::PollMachineStack
+                    | Op::Reserve(_)
+                    | Op::Tie(_)
+            )
     }
 
     /// Whether its value is an `f64`.

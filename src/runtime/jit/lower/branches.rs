@@ -61,6 +61,9 @@ impl Lowering<'_> {
             (Test::Is(class), &[value]) => {
                 return self.branch_on_class(value, self.graph[args[0]].of, class, [yes, no]);
             }
+            (Test::HasId(class), &[value]) => {
+                return self.branch_on_class(value, class.kinds.into(), class, [yes, no]);
+            }
             (Test::IsPlainSwitch, &[continuation]) => return self.branch_on_switch(continuation, [yes, no]),
             (Test::Same, &[a, b]) => self.clif.ins().icmp(IntCC::Equal, a, b),
             (Test::Less, &[a, b]) => self.clif.ins().icmp(IntCC::SignedLessThan, a, b),

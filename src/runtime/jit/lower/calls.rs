@@ -80,7 +80,7 @@ impl Lowering<'_> {
         let (is_own, is_tail) = (is_own(self.graph, id), node.state.is_none() && call.control.is_none());
         if !is_own && (!is_tail || self.calls.dispatch.is_some()) {
             self.poll_machine_stack();
-        } else if !is_tail || !self.now.has_allocated {
+        } else if !is_tail || !self.now.has_allocated && !self.now.has_machine_stack {
             self.poll();
         }
         // All are loaded before any word of the frame is written.

@@ -6,8 +6,8 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
 
 use super::Lowering;
 use crate::runtime::heap::layout::*;
-use crate::runtime::heap::offsets::{LIMIT, LOG_END, LOG_TOP, TOP_AT_STORE};
-use crate::runtime::heap::{Heap, NURSERY_MAX_BYTES, Value};
+use crate::runtime::heap::offsets::{LIMIT, LOG_END, LOG_TOP, SHORT_NAMES, TOP_AT_STORE};
+use crate::runtime::heap::{Heap, NURSERY_MAX_BYTES, ShortName, Value};
 use crate::runtime::jit::clif::word;
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::native::offsets::HEAP;
@@ -20,6 +20,11 @@ fn payload(tag: u64, index: usize) -> i32 {
 impl Lowering<'_> {
     pub(super) fn lacks_room(&mut self, words: usize) -> Ssa {
         let top = self.clif.top();
+        if !self.vm.is_profiled() {
+            let last = self.vm.runtime.eden_end() - words * WORD;
+            return self.clif.compare(IntCC::UnsignedGreaterThan, top, last as u64);
+        }
+        // The profiler brings the limit nearer.
         let (end, limit) = (self.clif.add(top, word(words).into()), self.clif.load_field(HEAP + LIMIT));
         self.clif.ins().icmp(IntCC::UnsignedGreaterThan, end, limit)
     }
@@ -43,6 +48,21 @@ impl Lowering<'_> {
         let end = self.clif.add(start, word(first + fields.len()).into());
         self.clif.ins().set_pinned_reg(end);
         self.clif.add(start, layout.tag as i64)
+    }
+
+    /// A name that is not short takes no room.
+    pub(super) fn symbol_text(&mut self, symbol: Id) -> Ssa {
+        let (symbol, clif) = (self.value(symbol), &mut self.clif);
+        let id = clif.ins().ushr_imm_u(symbol, i64::from(IMMEDIATE_SHIFT));
+        let offset = clif.ins().ishl_imm_u(id, i64::from(size_of::<ShortName>().ilog2()));
+        let (table, start) = (clif.load_field(HEAP + SHORT_NAMES), clif.top());
+        let name = clif.ins().iadd(table, offset);
+        let [words @ .., bytes]: [Ssa; 4] = std::array::from_fn(|index| clif.load(name, word(index)));
+        words.into_iter().enumerate().for_each(|(index, value)| clif.store(value, start, word(index)));
+        let end = clif.ins().iadd(start, bytes);
+        clif.ins().set_pinned_reg(end);
+        let (text, absent) = (clif.add(start, OBJECT_TAG as i64), clif.constant(Value::ABSENT.bits()));
+        clif.ins().select(bytes, text, absent)
     }
 
     pub(super) fn tie(&mut self, holder: Id, index: usize, held: Id) {

@@ -28,8 +28,17 @@ impl Lowering<'_> {
         let (first, last) = (self.value(args[0]), self.value(args[args.len() - 1]));
         let ends = Ends { found: self.clif.next_block(), given_up: self.clif.cold_block() };
         match search {
+            Search::IsList => {
+                let (improper, [yes, no]) = (
+                    self.clif.next_block(),
+                    [Value::TRUE, Value::FALSE].map(|it| self.clif.constant(it.bits())),
+                );
+                self.walk_pairs(first, ends.given_up, improper, |_, _| {});
+                self.clif.jump(ends.found, &[yes]);
+                self.clif.aside(improper, |clif| clif.jump(ends.found, &[no]));
+            }
             Search::Length => {
-                let count = self.walk_pairs(first, ends, |_, _| {});
+                let count = self.walk_pairs(first, ends.given_up, ends.given_up, |_, _| {});
                 self.clif.jump(ends.found, &[count]);
             }
             Search::Member | Search::Association => {
@@ -45,7 +54,7 @@ impl Lowering<'_> {
     }
 
     fn find(&mut self, key: Ssa, list: Ssa, is_association: bool, ends: Ends) {
-        self.walk_pairs(list, ends, |this, mut pair| {
+        self.walk_pairs(list, ends.given_up, ends.given_up, |this, mut pair| {
             if is_association {
                 pair = this.clif.load(pair, -(PAIR_TAG as i32));
                 this.need_tag(pair, Type::ANY, PAIR_TAG, ends.given_up);
@@ -60,7 +69,13 @@ impl Lowering<'_> {
     }
 
     /// Carries on after the last pair. Returns how many have been passed, as a fixnum.
-    fn walk_pairs(&mut self, list: Ssa, ends: Ends, visit: impl FnOnce(&mut Self, Ssa)) -> Ssa {
+    fn walk_pairs(
+        &mut self,
+        list: Ssa,
+        too_long: Label,
+        improper: Label,
+        visit: impl FnOnce(&mut Self, Ssa),
+    ) -> Ssa {
         let (zero, [head, end]) = (self.clif.constant(0), [(); 2].map(|()| self.clif.next_block()));
         self.clif.jump(head, &[list, zero]);
         self.clif.switch_to(head);
@@ -71,10 +86,10 @@ impl Lowering<'_> {
         let (rest, more) =
             (self.clif.load(pair, word(1) - PAIR_TAG as i32), self.clif.add(count, one as i64));
         let is_short = self.clif.compare(IntCC::UnsignedLessThan, more, MAX_PAIRS * one);
-        self.clif.ins().brif(is_short, head, &[rest.into(), more.into()], ends.given_up, &[]);
+        self.clif.ins().brif(is_short, head, &[rest.into(), more.into()], too_long, &[]);
         self.clif.switch_to(end);
         let is_proper = self.clif.compare(IntCC::Equal, pair, Value::NULL.bits());
-        self.clif.divert(is_proper, false, ends.given_up);
+        self.clif.divert(is_proper, false, improper);
         count
     }
 

@@ -2,6 +2,7 @@
 
 mod calls;
 mod dead;
+mod dispatch;
 mod escape;
 mod floats;
 mod hoist;
@@ -92,6 +93,9 @@ impl Builder<'_> {
         self.apply_pass("unboxing floats", floats::unbox_floats);
         self.apply_pass("removing dead code", dead::remove_dead_code);
         let is_precise = self.vm.is_profiled();
+        if !is_precise {
+            self.apply_pass("sharing tag tests", dispatch::share_tag_tests);
+        }
         self.run("scheduling", |this| schedule::schedule(&mut this.graph, is_precise));
         self.apply_pass("removing dead code", dead::remove_dead_code);
         Ok(())

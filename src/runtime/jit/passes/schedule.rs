@@ -3,6 +3,8 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::runtime::heap::ShortName;
+use crate::runtime::heap::layout::WORD;
 use crate::runtime::jit::ir::*;
 
 /// If it `is_precise`, each check leaves to its own instruction.
@@ -10,6 +12,7 @@ pub fn schedule(graph: &mut Graph, is_precise: bool) {
     let flow = Flow::of(graph);
     reserve_room(graph, &flow, is_precise);
     add_polls(graph, &flow);
+    poll_once_for_calls(graph, &flow);
     share_checkpoints(graph, &flow, is_precise);
 }
 
@@ -17,6 +20,7 @@ pub fn schedule(graph: &mut Graph, is_precise: bool) {
 fn words_taken(graph: &Graph, id: Id) -> Option<usize> {
     match graph[id].op {
         Op::Allocate(layout) => Some(usize::from(layout.header.is_some()) + graph[id].args.len()),
+        Op::SymbolText => Some(size_of::<ShortName>() / WORD),
         Op::Call(_) | Op::FramesBelow | Op::Capture | Op::Primitive { .. } | Op::ListOfValues => None,
         Op::BoxFloat if graph.has_wide_floats => None,
         _ => Some(0),
@@ -67,6 +71,22 @@ fn add_polls(graph: &mut Graph, flow: &Flow) {
             let poll = graph.node(Op::Poll, &[], Type::ANY);
             graph[head].nodes.insert(first.map_or(0, |index| index + 1), poll);
         }
+    }
+}
+
+/// A function that makes more than one call, on average, checks the machine stack as it starts.
+fn poll_once_for_calls(graph: &mut Graph, flow: &Flow) {
+    let is_real_call =
+        |&&id: &&Id| matches!(&graph[id].op, Op::Call(call) if !matches!(call.callee, Callee::Own));
+    let calls = |&block: &BlockId| {
+        graph[block].nodes.iter().filter(is_real_call).count() as f32 * graph[block].frequency
+    };
+    if flow.order.iter().map(calls).sum::<f32>() > 1.0
+        && let Some(first) =
+            graph[BlockId::ENTRY].nodes.iter().position(|&id| matches!(graph[id].op, Op::Checkpoint))
+    {
+        let poll = graph.node(Op::PollMachineStack, &[], Type::ANY);
+        graph[BlockId::ENTRY].nodes.insert(first + 1, poll);
     }
 }
 
