@@ -1,6 +1,6 @@
 ;;; What native code does in line, in an adapter or in a stub gives what the primitives do, at the
 ;;; edges of each fast path too. It bites under `--jit-always`.
-(import (scheme base) (scheme case-lambda) (scheme char) (srfi 64) (srfi 151))
+(import (scheme base) (scheme case-lambda) (scheme char) (scheme complex) (srfi 64) (srfi 151))
 
 (define (outcome thunk)
   (guard (e ((error-object? e) (error-object-message e))) (thunk)))
@@ -95,5 +95,72 @@
               (parameterize ((depth 1))
                 (let nest ((n n)) (if (= n 0) (depth) (parameterize ((other n)) (car (list (nest (- n 1)))))))))
             '(2) '(0) '(5) '(6) '(100)))
+
+(test-equal "list?" '(#t #t #f #f #f)
+  (when-hot (lambda (x) (list? x)) '((1 2)) '(()) (list long) '((1 . 2)) '(1) (list circle)))
+(test-equal "names of each length"
+  '("" "eight-ch" "nine-char" "sixteen-of-these" "seventeen-of-them" "λ" "symbol->string: expected a symbol, got")
+  (when-hot (lambda (name) (symbol->string name))
+            '(a) '(||) '(eight-ch) '(nine-char) '(sixteen-of-these) '(seventeen-of-them) '(λ) '(1)))
+(test-equal "a name is a new string each time" '(("Xb" "ab"))
+  (when-hot (lambda (name)
+              (let ((changed (symbol->string name)) (kept (symbol->string name)))
+                (string-set! changed 0 #\X)
+                (list changed kept)))
+            '(a) '(ab)))
+
+(define-record-type circle-shape (make-circle) circle?)
+(define-record-type square-shape (make-square side) square? (side side))
+(test-equal "a run of record tests" '(circle 2 other other other)
+  (when-hot (lambda (x) (cond ((circle? x) 'circle) ((square? x) (side x)) (else 'other)))
+            (list (make-square 1)) (list (make-circle)) (list (make-square 2)) '("a") '(1) (list car)))
+
+(test-equal "complex arithmetic"
+  '((-3.+4.i 2.+4.i -.5-2.i 1.) (1e200-0.i 2e100-0.i -1e100+0.i 1e100) (4 4. -1.5 2) (-1 +2.i .5-1.i 0))
+  (when-hot (lambda (z) (list (* z z) (* 2. z) (- .5 z) (real-part z))) '(1.5+.5i) '(1.+2.i) '(1e100-0.i) '(2) '(+i)))
+(test-equal "equivalence of complex numbers" '(#t #f #f)
+  (when-hot (lambda (re z) (eqv? (make-rectangular re 2.) z)) '(1. 1.+2.i) '(1e300 1e300+2.i) '(1. 1+2i) '(0. -0.+2.i)))
+
+(define (copy-text in out)
+  (let ((next (peek-char in)))
+    (unless (eof-object? next)
+      (write-char (if (eqv? next (read-char in)) next #\?) out)
+      (copy-text in out))))
+(define (copy-bytes in out)
+  (let ((next (peek-u8 in)))
+    (unless (eof-object? next)
+      (write-u8 (if (eqv? next (read-u8 in)) next 0) out)
+      (copy-bytes in out))))
+(define text (apply string-append (make-list 300 "plain text, é and λ\n")))
+
+(test-equal "characters go through ports whole" text
+  (let ((out (open-output-string)))
+    (copy-text (open-input-string text) out)
+    (get-output-string out)))
+(test-equal "bytes go through ports whole" (string->utf8 text)
+  (let ((out (open-output-bytevector)))
+    (copy-bytes (open-input-bytevector (string->utf8 text)) out)
+    (get-output-bytevector out)))
+(test-equal "characters keep their order among strings and lines" "a<bc>d<e>"
+  (let ((in (open-input-string "abc\nde\n")) (out (open-output-string)))
+    (do () ((eof-object? (peek-char in)) (get-output-string out))
+      (write-char (read-char in) out)
+      (write-string (string-append "<" (read-line in) ">") out))))
+(test-equal "only an open port of the right kind is read"
+  '("read-char: the port is closed" "read-char: expected a textual input port, got"
+    "read-char: expected a textual input port, got" "read-char: expected a textual input port, got")
+  (let ((closed (open-input-string "abc")) (binary (open-input-bytevector (bytevector 1 2))))
+    (read-char closed)
+    (close-port closed)
+    (read-u8 binary)
+    (when-hot (lambda (port) (read-char port))
+              (list (open-input-string text)) (list closed) (list binary) (list (open-output-string)) '("a"))))
+(test-equal "only an open port of the right kind is written"
+  '("write-char: the port is closed" "write-char: expected a textual output port, got")
+  (let ((closed (open-output-string)) (binary (open-output-bytevector)))
+    (for-each (lambda (c) (write-char c closed)) '(#\a #\b))
+    (close-port closed)
+    (for-each (lambda (byte) (write-u8 byte binary)) '(1 2))
+    (when-hot (lambda (port) (write-char #\a port)) (list (open-output-string)) (list closed) (list binary))))
 
 (test-end)

@@ -36,6 +36,7 @@ fn an_object_that_does_not_escape_is_not_allocated() {
         ),
         ("(define (pass f . arguments) (apply f arguments))", "(pass + i 2)"),
         ("(define (twice action) (action) (action))", "(let ((n i)) (twice (lambda () (set! n (+ n 1)))) n)"),
+        ("", "(let ((z (make-rectangular (inexact i) 1.))) (real-part (+ (* z z) z)))"),
         ("", "(call/cc (lambda (return) (when (odd? i) (return 1)) 2))"),
     ] {
         assert_eq!(bytes_per_turn(definitions, expression), 0, "{expression}");

@@ -156,3 +156,46 @@ fn a_call_has_a_way_for_each_of_its_usual_callees() {
     assert_eq!(count(&listing, "call"), 0, "{listing}");
     assert!(listing.find("closure two") < listing.find("closure one"), "the commoner is first in\n{listing}");
 }
+
+#[test]
+fn a_run_of_record_tests_checks_the_tag_once() {
+    let listing = optimised(
+        "(define-record-type leaf (make-leaf) leaf?) (define-record-type node (make-node) node?)
+         (define (f x) (cond ((leaf? x) 1) ((node? x) 2) (else 3)))",
+        "(f (list-ref (list (make-leaf) (make-node) i) (modulo i 3)))",
+    );
+    assert_eq!((count(&listing, " is "), count(&listing, "has the id of")), (1, 2), "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_function_with_several_calls_checks_the_machine_stack_as_it_starts() {
+    let listing = optimised(
+        "(define (f g h) (g (h)))",
+        "(f (eval '(lambda (x) x) (interaction-environment)) (eval '(lambda () 1) (interaction-environment)))",
+    );
+    assert_eq!((count(&listing, "call:"), count(&listing, "poll-machine-stack")), (2, 1), "{listing}");
+}
+
+#[test]
+fn a_coroutine_gets_its_frames_at_once_and_switches_without_the_vm() {
+    let listing = optimised(
+        "(define other #f)
+         (define (f) (+ 1 (call/cc (lambda (k) (let ((next other)) (set! other k) (next 1))))))
+         (call/cc (lambda (start) (set! other start) (let again () (f) (again))))",
+        "(f)",
+    );
+    let counts = ["= capture", "throw", "call-with-capture"].map(|text| count(&listing, text));
+    assert_eq!(counts, [1, 1, 0], "{listing}");
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn a_character_is_read_and_written_in_line() {
+    let listing = optimised(
+        "(define (f in out) (write-char (read-char in) out))",
+        "(f (open-input-string \"a\") (open-output-string))",
+    );
+    assert_eq!((count(&listing, "text-in"), count(&listing, "text-out")), (1, 1), "{listing}");
+    insta::assert_snapshot!(listing);
+}

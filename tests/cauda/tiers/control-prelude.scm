@@ -27,6 +27,19 @@
 (define (deep frames thunk)
   (if (= frames 0) (thunk) (mixed frames (deep (- frames 1) thunk))))
 
+(define (walk frames visit yield)
+  (if (= frames 0) (visit) (begin (walk (- frames 1) visit yield) (when (< frames 4) (yield frames))))
+  frames)
+
+;; Runs `produce` as a coroutine, and mixes all that it yields.
+(define (drain produce)
+  (define return #f)
+  (define resume (lambda (ignored) (produce yield) (return #f)))
+  (define (yield item) (call/cc (lambda (k) (set! resume k) (return item))))
+  (let next ((total 0))
+    (let ((item (call/cc (lambda (k) (set! return k) (resume 1)))))
+      (if item (next (mixed total item)) total))))
+
 (define (under tag thunk)
   (call-with-prompt tag thunk (lambda (k n) (mixed 5 (under tag (lambda () (k (+ n 1))))))))
 

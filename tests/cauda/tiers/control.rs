@@ -1,4 +1,4 @@
-//! Generated programs that mix re-entry, prompts, winds, handlers, parameters, redefinition and deep
+//! Generated programs that mix re-entry, coroutines, prompts, winds, handlers, parameters, redefinition and deep
 //! recursion do the same in every tier, and while collecting at every safe point.
 //!
 //! With `CAUDA_TEST_PEER=guile`, they must do the same there too.
@@ -56,7 +56,7 @@ impl Generator {
         let (label, slot) = (self.random.u8(..), self.random.usize(..3));
         let has_handlers = self.mixes_prompts_and_handlers || !self.has_prompts;
         let a = self.number(below);
-        match self.random.usize(..22) {
+        match self.random.usize(..24) {
             0..=2 => format!("(let (({x} {a})) (mixed {x} {}))", self.with_variable(&x, below)),
             3 => format!("(if (odd? {a}) {} {})", self.number(below), self.number(below)),
             4 | 5 => format!("(call/cc (lambda ({k}) {}))", self.with_continuation(&k, depth - 1)),
@@ -94,6 +94,10 @@ impl Generator {
                 format!("(let (({x} {a})) (if (spend!) (abort-to-prompt {tag} {x}) {x}))")
             }
             20 => format!("(begin (when (= turn {label}) (set! mix other-mix)) {a})"),
+            21 | 22 => {
+                let (frames, b) = (self.pick(&[0, 2, 12, 200]), self.number(below));
+                format!("(drain (lambda (yield) (yield {a}) (walk {frames} (lambda () (yield {b})) yield)))")
+            }
             _ if self.procedure > 0 => format!("(f{} {a})", self.random.usize(..self.procedure)),
             _ => a,
         }

@@ -16,7 +16,7 @@ struct Forms(&'static str, &'static str);
 
 const NUMBERS: Forms = Forms(
     "a|a|a|b|b|b|x|x|y|y|0|1|2|-7|1.5|-0.0|total|scale|E",
-    "(+ N N)|(+ N N)|(- N N)|(- N N)|(* N N)|(* N 3)|(+ N 1)|(- N)|(+ N N N)|(/ N 2.5)|(/ N N)|(* N 0.5)|K|K
+    "(+ N N)|(+ N N)|(- N N)|(- N N)|(* N N)|(* N 3)|(+ N 1)|(- N)|(+ N N N)|(/ N 2.5)|(imag-part (* (- 0.5 (make-rectangular (inexact N) 2.)) 1.5-2.i 2.))|(/ N N)|(* N 0.5)|K|K
      (abs N)|(min N N)|(max N N)|(square N)|(inexact N)|(exact (round N))|(floor N)|(truncate N)|(sqrt (abs N))
      (sin N)|(atan N 2)|(if T N N)|(if T N N)|(cond (T N) (T N) (else N))|(or (and T N) N)
      (case K ((0) N) ((1 2 3) N) ((5 -1 7 8 9) 2.5) (else N))|(case A ((a b) 1) ((#\\a #t 1) 2) (else N))
