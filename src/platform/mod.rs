@@ -26,6 +26,9 @@ pub mod text;
 #[cfg_attr(target_family = "wasm", path = "wasm/timer.rs")]
 pub mod timer;
 pub mod unwind;
+pub mod whereabouts;
+#[cfg(feature = "jit")]
+pub mod worker;
 #[cfg(feature = "dates")]
 pub mod zone;
 

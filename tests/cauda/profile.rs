@@ -129,3 +129,14 @@ fn what_cannot_run_has_no_profile() {
         );
     }
 }
+
+#[test]
+fn time_in_native_code_goes_to_the_inlined_procedure_that_spends_it() {
+    let program =
+        "(define (churn x) (modulo (* 7 (modulo (* 5 (modulo (* 3 x) long-prime)) long-prime)) long-prime))
+                   (define long-prime 1) (set! long-prime 1000003)
+                   (define (turns n x) (if (= n 0) x (turns (- n 1) (churn x))))
+                   (list (turns 20000000 1))";
+    let stacks = stacks(&[], program);
+    assert!(stacks[0].0 == "the top level;turns (14);churn (12)" && stacks[0].1 > 0.6, "{stacks:?}");
+}

@@ -2,6 +2,8 @@
 //!
 //! Our code calls only through pointers, so it needs no linking.
 
+use std::cell::OnceCell;
+
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
@@ -9,19 +11,34 @@ use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use hashbrown::HashMap;
 
+use super::clif::FIRST_STRETCH;
 pub use crate::platform::executable::Executable as MachineCode;
 use crate::platform::executable::{self, Arena};
-use crate::runtime::vm::native::ReturnAddress;
+use crate::platform::worker::{Promise, Worker};
 
+/// Cranelift recurses a little.
+const WORKER_STACK_BYTES: usize = 4 << 20;
+
+/// Machine code that is in no arena yet. Its places are offsets.
 pub struct Assembled {
-    pub code: MachineCode,
-    /// Of the calls that have labels.
-    pub returns: HashMap<usize, ReturnAddress>,
+    pub bytes: Vec<u8>,
+    /// The bytes that it takes below its frame pointer on the machine stack.
+    pub machine_frame: u32,
+    /// Where the calls that have labels return to.
+    pub returns: HashMap<usize, usize>,
+    /// Where each run of instructions with one `Clif::stretch` starts, in order.
+    pub stretches: Vec<(usize, usize)>,
+}
+
+struct Assembler {
+    isa: OwnedTargetIsa,
+    context: Context,
 }
 
 pub struct Backend {
-    isa: OwnedTargetIsa,
-    context: Context,
+    assembler: Assembler,
+    /// Started when it is first wanted.
+    worker: OnceCell<Option<Worker<Function, Option<Assembled>>>>,
     arena: Arena,
 }
 
@@ -48,12 +65,47 @@ impl Backend {
             machine.set("sign_return_address", "false").ok()?;
         }
         let isa = machine.finish(settings::Flags::new(flags)).ok()?;
-        Some(Backend { isa, context: Context::new(), arena: Arena::default() })
+        Some(Backend { assembler: Assembler::new(isa), worker: OnceCell::new(), arena: Arena::default() })
     }
 
     /// The convention of `extern "C"`.
     pub fn host_convention(&self) -> CallConv {
-        self.isa.default_call_conv()
+        self.assembler.isa.default_call_conv()
+    }
+
+    pub fn assemble(&mut self, function: Function) -> Option<Assembled> {
+        self.assembler.assemble(function)
+    }
+
+    /// The same on another thread, where there is one.
+    pub fn assemble_aside(&mut self, function: Function) -> Promise<Option<Assembled>> {
+        let worker = self.worker.get_or_init(|| {
+            let mut assembler = Assembler::new(self.assembler.isa.clone());
+            Worker::start("cauda compiler", WORKER_STACK_BYTES, move |function| assembler.assemble(function))
+        });
+        match worker {
+            Some(worker) => worker.give(function),
+            None => Promise::kept(self.assembler.assemble(function)),
+        }
+    }
+
+    /// `None` if the system refuses executable memory.
+    pub fn load(&mut self, assembled: &Assembled) -> Option<MachineCode> {
+        self.arena.add(&assembled.bytes)
+    }
+
+    pub fn stub(&mut self, function: Function) -> Option<MachineCode> {
+        self.assemble(function).and_then(|assembled| self.load(&assembled))
+    }
+
+    pub fn listing(&mut self, function: Function) -> Option<String> {
+        self.assembler.compile(function, true)?.vcode.clone()
+    }
+}
+
+impl Assembler {
+    fn new(isa: OwnedTargetIsa) -> Self {
+        Assembler { isa, context: Context::new() }
     }
 
     fn compile(
@@ -70,23 +122,25 @@ impl Backend {
         compiled.ok().filter(|code| code.buffer.relocs().is_empty())
     }
 
-    /// `None` also if the system refuses executable memory.
-    pub fn assemble(&mut self, function: Function) -> Option<Assembled> {
-        self.compile(function, false)?;
-        let buffer = &self.context.compiled_code()?.buffer;
-        let code = self.arena.add(buffer.data())?;
-        let (machine_frame, labels) =
-            (buffer.frame_layout()?.frame_to_fp_offset, buffer.get_srclocs_sorted());
+    fn assemble(&mut self, function: Function) -> Option<Assembled> {
+        let buffer = &self.compile(function, false)?.buffer;
+        let labels = buffer.get_srclocs_sorted();
         let returns = buffer.call_sites().filter_map(|call| {
             let label = labels.get(labels.partition_point(|it| it.end < call.ret_addr))?;
-            let address = code.entry() + call.ret_addr as usize;
             (label.start < call.ret_addr && !label.loc.is_default())
-                .then_some((label.loc.bits() as usize, ReturnAddress { address, machine_frame }))
+                .then_some((label.loc.bits() as usize, call.ret_addr as usize))
         });
-        Some(Assembled { returns: returns.collect(), code })
-    }
-
-    pub fn listing(&mut self, function: Function) -> Option<String> {
-        self.compile(function, true)?.vcode.clone()
+        let stretches = labels.iter().filter(|label| !label.loc.is_default()).filter_map(|label| {
+            Some((label.start as usize, (label.loc.bits() as usize).checked_sub(FIRST_STRETCH)?))
+        });
+        let mut stretches = Vec::from_iter(stretches);
+        stretches.dedup_by_key(|stretch| stretch.1);
+        let machine_frame = buffer.frame_layout()?.frame_to_fp_offset;
+        Some(Assembled {
+            bytes: buffer.data().to_vec(),
+            machine_frame,
+            returns: returns.collect(),
+            stretches,
+        })
     }
 }

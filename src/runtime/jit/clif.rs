@@ -29,7 +29,12 @@ pub struct Clif {
     /// Where instructions are being added.
     block: Block,
     target: Target,
+    /// `Backend::assemble` finds the addresses of the instructions that are added while this has a value.
+    pub stretch: Option<usize>,
 }
+
+/// Source locations from this on are those of stretches, and the ones below are the labels of calls.
+pub const FIRST_STRETCH: usize = 1 << 24;
 
 pub fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
     Signature {
@@ -62,11 +67,11 @@ impl<'b> InstInserterBase<'b> for Append<'b> {
     }
 
     fn insert_aux_inst(&mut self, inst: Inst) {
-        self.0.insert_inst(inst);
+        (&mut self.0).insert_built_inst(inst);
     }
 
     fn insert_built_inst(mut self, inst: Inst) -> &'b mut DataFlowGraph {
-        self.0.insert_inst(inst);
+        self.insert_aux_inst(inst);
         &mut self.0.func.dfg
     }
 }
@@ -76,10 +81,11 @@ impl Clif {
     pub fn new(signature: Signature, target: Target) -> (Self, Vec<Value>) {
         let count = signature.params.len();
         let mut function = Function::with_name_signature(UserFuncName::default(), signature);
+        function.params.ensure_base_srcloc(SourceLoc::new(0));
         let block = function.dfg.make_block();
         function.layout.append_block(block);
         let parameters = (0..count).map(|_| function.dfg.append_block_param(block, I64)).collect();
-        (Clif { function, block, target }, parameters)
+        (Clif { function, block, target, stretch: None }, parameters)
     }
 
     pub fn finish(self) -> Function {
@@ -87,7 +93,11 @@ impl Clif {
     }
 
     pub fn ins(&mut self) -> InsertBuilder<'_, Append<'_>> {
-        InsertBuilder::new(Append(FuncCursor::new(&mut self.function).at_bottom(self.block)))
+        let location =
+            self.stretch.map_or_else(SourceLoc::default, |it| SourceLoc::new((FIRST_STRETCH + it) as u32));
+        InsertBuilder::new(Append(
+            FuncCursor::new(&mut self.function).with_srcloc(location).at_bottom(self.block),
+        ))
     }
 
     pub fn target(&self) -> Target {

@@ -18,14 +18,17 @@ mod switch;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use cranelift_codegen::ir::Function;
 use hashbrown::{HashMap, HashSet};
 
+use crate::platform::worker::Promise;
 use crate::runtime::heap::Value;
 use crate::runtime::vm::native::{
-    self, Compiled, Compiler, Helper, Listing, MAX_NATIVE_FRAME, NativeFrames, Row,
+    self, Compiled, Compiler, Helper, InlinedFrame, Listing, MAX_NATIVE_FRAME, NativeFrames, ReturnAddress,
+    Row,
 };
 use crate::runtime::vm::{Address, Body, Code, Control, Vm};
-use backend::Backend;
+use backend::{Assembled, Backend};
 use build::{Builder, Sources};
 use clif::Target;
 use ir::Graph;
@@ -79,6 +82,24 @@ pub struct Job<'j> {
     pub depth: usize,
 }
 
+/// What has to be told the addresses in a function's machine code.
+struct Links {
+    /// An adapter has none.
+    frames: Option<Rc<NativeFrames>>,
+    /// These two are as in `Lowered`.
+    labels: Vec<usize>,
+    stretches: Vec<Rc<InlinedFrame>>,
+}
+
+/// See `Compiled::unfinished`.
+struct Unfinished(Promise<Option<Assembled>>, Links);
+
+impl<'j> Entry<'j> {
+    fn new(code: &'j Rc<Code>, start: Option<usize>) -> Self {
+        start.map_or(Entry::Call(code), |index| Entry::Instruction(code, index))
+    }
+}
+
 impl<'j> Job<'j> {
     fn new(vm: &Vm, entry: Entry<'j>) -> Self {
         let owner = match entry {
@@ -129,30 +150,62 @@ impl Jit {
         }
     }
 
-    /// Adds a function to `compiled`, and returns its address.
-    fn compile_function(&mut self, vm: &mut Vm, job: Job, compiled: &mut Compiled) -> Option<usize> {
+    /// Adds a function to `compiled`, all but its machine code.
+    fn prepare(&mut self, vm: &mut Vm, job: Job, compiled: &mut Compiled) -> Option<(Function, Links)> {
         let (graph, mut sources) = self.optimise(vm, job, compiled)?;
         let lowered = lower::lower(self, vm, job, &graph, Vm::reserve_resume_points)?;
-        let assembled = self.backend.assemble(lowered.function)?;
-        let returns = lowered.labels.iter().map(|label| assembled.returns.get(label).copied());
-        let returns = returns.collect::<Option<Vec<_>>>()?;
-        if job.is_adapter() {
+        let frames = if job.is_adapter() {
             // Nothing would trace these.
-            (lowered.points.is_empty() && lowered.constants.is_empty()).then_some(())?;
+            (lowered.points.is_empty() && lowered.constants.is_empty()).then_some(None)?
         } else {
             sources.codes.insert(vm.code_at_start(job.owner));
             let (first, points, constants) = (lowered.first, lowered.points, lowered.constants);
             let codes = sources.codes.into_iter().collect();
-            let frames = NativeFrames { first, points, constants, codes, traced: Cell::new(false) };
-            compiled.frames.push(vm.add_native_frames(frames, &returns));
-        }
+            Some(vm.add_native_frames(NativeFrames {
+                first,
+                points,
+                constants,
+                codes,
+                traced: Cell::new(false),
+            }))
+        };
+        compiled.frames.extend(frames.clone());
         compiled.instructions += sources.instructions;
         compiled.assumed.extend(sources.assumed.into_values());
         compiled.exits.extend(lowered.exits);
-        compiled.bytes += assembled.code.bytes();
-        let entry = assembled.code.entry();
-        compiled.memory.push(Box::new(assembled.code));
+        Some((lowered.function, Links { frames, labels: lowered.labels, stretches: lowered.stretches }))
+    }
+
+    /// Adds the machine code of a function that has been prepared, and returns its address.
+    fn link(
+        &mut self,
+        vm: &mut Vm,
+        assembled: &Assembled,
+        links: &Links,
+        compiled: &mut Compiled,
+    ) -> Option<usize> {
+        let code = self.backend.load(assembled)?;
+        let (entry, machine_frame) = (code.entry(), assembled.machine_frame);
+        if let Some(frames) = &links.frames {
+            let to =
+                |label| Some(ReturnAddress { address: entry + assembled.returns.get(label)?, machine_frame });
+            vm.set_return_addresses(frames, &links.labels.iter().map(to).collect::<Option<Vec<_>>>()?);
+            // The prologue counts as part of the first.
+            let starts = [(0, 0)].iter().chain(&assembled.stretches);
+            let stretches =
+                starts.filter_map(|&(at, index)| Some((entry + at, links.stretches.get(index)?.clone())));
+            vm.note_stretches(&Vec::from_iter(stretches), entry + code.bytes());
+        }
+        compiled.bytes += code.bytes();
+        compiled.memory.push(Box::new(code));
         Some(entry)
+    }
+
+    /// Adds a function to `compiled`, and returns its address.
+    fn compile_function(&mut self, vm: &mut Vm, job: Job, compiled: &mut Compiled) -> Option<usize> {
+        let (function, links) = self.prepare(vm, job, compiled)?;
+        let assembled = self.backend.assemble(function)?;
+        self.link(vm, &assembled, &links, compiled)
     }
 
     fn compile_entry(&mut self, vm: &mut Vm, entry: Entry) -> Option<Compiled> {
@@ -194,7 +247,20 @@ fn helper_for(control: Control, argc: usize) -> Option<Helper> {
 
 impl Compiler for Jit {
     fn compile(&mut self, vm: &mut Vm, code: &Rc<Code>, start: Option<usize>) -> Option<Compiled> {
-        self.compile_entry(vm, start.map_or(Entry::Call(code), |index| Entry::Instruction(code, index)))
+        self.compile_entry(vm, Entry::new(code, start))
+    }
+
+    fn begin(&mut self, vm: &mut Vm, code: &Rc<Code>, start: Option<usize>) -> Option<Compiled> {
+        let mut compiled = Compiled::default();
+        let (function, links) = self.prepare(vm, Job::new(vm, Entry::new(code, start)), &mut compiled)?;
+        compiled.unfinished = Some(Box::new(Unfinished(self.backend.assemble_aside(function), links)));
+        Some(compiled)
+    }
+
+    fn finish(&mut self, vm: &mut Vm, mut compiled: Compiled) -> Option<Compiled> {
+        let Unfinished(promise, links) = *compiled.unfinished.take()?.downcast().ok()?;
+        compiled.entry = self.link(vm, &promise.wait()??, &links, &mut compiled)?;
+        Some(compiled)
     }
 
     fn disassemble(&mut self, vm: &mut Vm, code: &Rc<Code>, listing: Listing) -> Option<String> {

@@ -110,7 +110,7 @@ impl Stubs {
         let fp = clif.load_field(offsets::FRAME);
         let value = clif.load(fp, word(CLOSURE.into()));
         clif.ins().return_(&[value, fp]);
-        let stub = backend.assemble(clif.finish())?.code;
+        let stub = backend.stub(clif.finish())?;
         Some(self.calls.entry((helper as usize, number)).or_insert(stub).entry())
     }
 }
@@ -176,7 +176,7 @@ fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<Machine
     clif.switch_to(pending);
     let reason = clif.constant(next::PENDING as u64);
     clif.ins().return_(&[reason]);
-    Some(backend.assemble(clif.finish())?.code)
+    backend.stub(clif.finish())
 }
 
 /// `after` is a runner that starts with results.
@@ -215,7 +215,7 @@ fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineC
     clif.save_top();
     let next = clif.constant(next::RETURN as u64);
     restart(&mut clif, stubs.runner(), next);
-    Some(backend.assemble(clif.finish())?.code)
+    backend.stub(clif.finish())
 }
 
 fn leave(backend: &mut Backend, target: Target) -> Option<MachineCode> {
@@ -226,5 +226,5 @@ fn leave(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     clif.store_field(parameters[1], offsets::FRAME);
     clif.save_top();
     restart(&mut clif, give_back as *const () as usize, parameters[0]);
-    Some(backend.assemble(clif.finish())?.code)
+    backend.stub(clif.finish())
 }

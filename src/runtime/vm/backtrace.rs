@@ -44,7 +44,7 @@ impl Activation<'_> {
 
     /// Whether it is a place to show the user.
     pub fn is_users(&self) -> bool {
-        self.span().is_users() && !self.code.function.procedure.opaque
+        self.code.is_users_at(self.instruction)
     }
 
     /// What to call the procedure that it is in.
@@ -76,6 +76,12 @@ impl Activation<'_> {
             Callee::Global(global) => procedure.is_some_and(|it| it.name.as_ref() == Some(global.name())),
             Callee::Value => false,
         }
+    }
+}
+
+impl Code {
+    pub(super) fn is_users_at(&self, instruction: usize) -> bool {
+        self.function.spans[instruction].is_users() && !self.function.procedure.opaque
     }
 }
 

@@ -14,7 +14,7 @@ use super::op::{Kind, special};
 use super::stack::{ACTIVE_WORDS, SHALLOW_WORDS};
 use super::{Control, Flow, Vm, Word};
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
-use crate::platform::context;
+use crate::platform::{context, whereabouts};
 use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::WORD;
 
@@ -54,6 +54,8 @@ pub struct Handover {
     pub anchor: usize,
     /// Counted only while the heap is under stress.
     pub checks_made: usize,
+    /// How far down the machine stack native code may go.
+    machine_floor: usize,
     pending: Cell<Option<Flow>>,
 }
 
@@ -287,7 +289,8 @@ impl Vm {
         let spare = crate::platform::stack::remaining().saturating_sub(MACHINE_STACK_MARGIN);
         let interrupt = &self.runtime.interrupt;
         interrupt.frame_limit.store(frame_limit as usize, Relaxed);
-        interrupt.machine_limit.store(here - spare.min(MACHINE_STACK_BYTES), Relaxed);
+        self.handover.machine_floor = here - spare.min(MACHINE_STACK_BYTES);
+        interrupt.machine_limit.store(self.handover.machine_floor, Relaxed);
         self.handover.ops = self.code.ops.as_ptr() as usize;
         self.handover.entry_points = self.tier.entry_points.cover(self.code.entries.len());
         // An interrupt that those stores have just hidden is then seen below.
@@ -328,7 +331,11 @@ impl Vm {
             self.fuel.update(|fuel| fuel - fuel.clamp(0, SWITCH_FUEL));
             // Native code knows the machine by its address, and changes it.
             let vm = std::hint::black_box(&raw mut *self);
-            let reason = context::enter(&raw mut (*vm).handover.anchor, (*vm).tier.runner, next);
+            let enter = || context::enter(&raw mut (*vm).handover.anchor, (*vm).tier.runner, next);
+            let reason = match (*vm).is_profiled() {
+                true => whereabouts::within((*vm).handover.machine_floor..&raw const next as usize, enter),
+                false => enter(),
+            };
             if reason == next::PENDING {
                 return self.handover.pending.take().expect("native code left a flow");
             }
@@ -348,12 +355,10 @@ impl Vm {
                 (flow, None) => flow,
             }
         };
+        // SAFETY: the frames have just been rebuilt for it.
+        unsafe { self.sample_exit(&flow) };
         match exit.cause {
             Cause::Poll => {
-                if let Flow::Run = flow {
-                    // SAFETY: the frame is ready for the instruction at `pc`.
-                    unsafe { self.sample_behind(true) };
-                }
                 self.runtime.interrupt.leave_native();
                 self.poll_soon();
                 self.note_native_poll(exit.owner);

@@ -59,7 +59,7 @@ impl Vm {
         // SAFETY: the caller vouches for the frame.
         unsafe {
             if self.is_profiled() || self.tier.is_on() {
-                self.sample_behind(false);
+                self.sample_behind();
                 return self.dispatch::<true>();
             }
             self.dispatch::<false>()

@@ -35,6 +35,7 @@ pub mod native;
 mod native_frames;
 mod op;
 mod ops;
+mod places;
 mod poll;
 mod primitive;
 mod profile;

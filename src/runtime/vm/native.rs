@@ -51,7 +51,11 @@ pub enum Listing {
 pub trait Compiler {
     /// Compiles `code` from the instruction `start`, or from a call of it. `None` if it cannot.
     fn compile(&mut self, vm: &mut Vm, code: &Rc<Code>, start: Option<usize>) -> Option<Compiled>;
-    /// The same, as text.
+    /// The same, as far as needs the VM. Another thread may do the rest, while the program goes on.
+    fn begin(&mut self, vm: &mut Vm, code: &Rc<Code>, start: Option<usize>) -> Option<Compiled>;
+    /// Waits for what `begin` has left.
+    fn finish(&mut self, vm: &mut Vm, compiled: Compiled) -> Option<Compiled>;
+    /// What `compile` makes of a call, as text.
     fn disassemble(&mut self, vm: &mut Vm, code: &Rc<Code>, listing: Listing) -> Option<String>;
     /// A stand-in for calls with `argc` arguments of a code that cannot take them as they come.
     fn adapt(&mut self, vm: &mut Vm, id: u32, argc: usize) -> Option<Compiled>;
@@ -64,6 +68,8 @@ pub trait Compiler {
 #[derive(Default)]
 pub struct Compiled {
     pub entry: usize,
+    /// For `Compiler::finish`. Until then there is no machine code.
+    pub unfinished: Option<Box<dyn Any>>,
     /// The size of the machine code.
     pub bytes: usize,
     /// How many instructions went into it, which is about what compiling it again would cost.

@@ -101,15 +101,12 @@ impl Vm {
         first
     }
 
-    /// `returns` has an address for each point.
-    pub fn add_native_frames(&mut self, frames: NativeFrames, returns: &[ReturnAddress]) -> Rc<NativeFrames> {
+    pub fn add_native_frames(&mut self, frames: NativeFrames) -> Rc<NativeFrames> {
         let table = &mut self.code;
         let slot = table.native_frames.iter().rposition(Option::is_none).unwrap_or(table.native_frames.len());
-        for (index, (point, to)) in frames.points.iter().zip(returns).enumerate() {
+        for (index, point) in frames.points.iter().enumerate() {
             let resume = NativeFrames::address(frames.first, index).index();
-            let ReturnAddress { address, machine_frame } = *to;
             table.ops[resume].set(StoredOp::new(Op::CallSlowly { base: 0, dst: CLOSURE }));
-            table.ops[resume + 1].set(StoredOp::new(Op::ReturnToNative { machine_frame, address }));
             table.sites[resume] = Site {
                 landing: Landing::new(0, CLOSURE),
                 native_size: point.size,
@@ -117,8 +114,17 @@ impl Vm {
                 ..Site::default()
             };
         }
+        table.retire(&frames);
         table.native_frames.resize(table.native_frames.len().max(slot + 1), None);
         table.native_frames[slot].insert(Rc::new(frames)).clone()
+    }
+
+    /// `returns` has an address for each point.
+    pub fn set_return_addresses(&mut self, frames: &NativeFrames, returns: &[ReturnAddress]) {
+        for (index, &ReturnAddress { address, machine_frame }) in returns.iter().enumerate() {
+            let op = StoredOp::new(Op::ReturnToNative { machine_frame, address });
+            self.code.ops[NativeFrames::address(frames.first, index).index() + 1].set(op);
+        }
     }
 
     /// Returns the value in place of the closure to the interpreter's frames, in place of the native one.

@@ -9,15 +9,16 @@ use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::places::Place;
 use super::{Activation, Link, Vm};
 use crate::base::source::{SourceFile, Span};
 use crate::front::bytecode::Procedure;
 use crate::platform::clock::ThreadTime;
 
 /// Each sample reads this many of the newest activations.
-const NEWEST: usize = 256;
+const NEWEST: usize = 48;
 /// What lies below those is read again once the program has run this many times as long as that took.
-const REST_BETWEEN_DEEP_READS: u32 = 10;
+const REST_BETWEEN_DEEP_READS: u32 = 30;
 /// Of a stack with more frames than this, only the oldest are read.
 const MOST_FRAMES: usize = 300_000;
 const OLDEST_FRAMES: usize = 10_000;
@@ -71,24 +72,34 @@ fn users_frames<'v>(
     })
 }
 
+fn procedure_of<'v>(activation: &Activation<'v>) -> &'v Rc<Procedure> {
+    &activation.code.function.procedure
+}
+
 fn first_occurrences(callers: impl IntoIterator<Item = Caller>) -> Vec<Caller> {
     let mut seen = HashSet::new();
     callers.into_iter().filter(|&caller| seen.insert(caller)).collect()
 }
 
 impl Profile {
-    /// Charges `cost` to the stack of the stopped machine.
-    pub(super) fn add(&mut self, vm: &Vm, cost: Cost) {
+    /// Charges `cost` to the stack of the stopped machine. If native code was `found` at some places just
+    /// before that, newest first, those take the place of the newest part.
+    pub(super) fn add(&mut self, vm: &Vm, cost: Cost, found: &[Place]) {
         self.samples += 1;
         self.deep_callers_last = self.deep_callers_last.saturating_sub(cost.time);
-        if let Some(place) = users_frames(vm.backtrace().take(NEWEST)).next() {
-            self.add_to_line(place.span(), cost);
-        }
         let mut activations = vm.backtrace();
-        let newest = self.callers(activations.by_ref().take(NEWEST));
+        let read = Vec::from_iter(users_frames(activations.by_ref().take(NEWEST)));
+        if let Some(span) = found.first().map(|place| &place.1).or(read.first().map(Activation::span)) {
+            self.add_to_line(span, cost);
+        }
+        let newest = self.callers(read.iter().map(procedure_of));
+        let found = self.callers(found.iter().map(|place| &place.0));
         let older = if activations.next().is_some() { self.deep_callers(vm) } else { &[] };
-        let running = newest.last().or(older.last()).copied().flatten();
-        let mut stack = first_occurrences([None].into_iter().chain(older.iter().copied()).chain(newest));
+        let mut callers = [&[None], older, &newest].concat();
+        let shared = found.first().and_then(|oldest| callers.iter().rposition(|caller| caller == oldest));
+        callers.splice(shared.unwrap_or(callers.len()).., found);
+        let running = callers.last().copied().flatten();
+        let mut stack = first_occurrences(callers);
         if stack.last() != Some(&running) {
             stack.push(running);
         }
@@ -102,10 +113,9 @@ impl Profile {
     }
 
     /// Oldest first, with equal neighbours merged.
-    fn callers<'v>(&mut self, activations: impl Iterator<Item = Activation<'v>>) -> Vec<Caller> {
+    fn callers<'v>(&mut self, procedures: impl Iterator<Item = &'v Rc<Procedure>>) -> Vec<Caller> {
         let (mut callers, mut last) = (Vec::new(), std::ptr::null());
-        for activation in users_frames(activations) {
-            let procedure = &activation.code.function.procedure;
+        for procedure in procedures {
             if std::mem::replace(&mut last, Rc::as_ptr(procedure)) != Rc::as_ptr(procedure) {
                 callers.push(procedure.source.is_some().then(|| self.index_of(procedure)));
             }
@@ -125,8 +135,10 @@ impl Profile {
         if self.deep_callers_last.is_zero() {
             let start = ThreadTime::now();
             let callers = match vm.oldest_activations(OLDEST_FRAMES) {
-                Some((newer, oldest)) if newer > MOST_FRAMES => self.callers(oldest),
-                _ => self.callers(vm.backtrace()),
+                Some((newer, oldest)) if newer > MOST_FRAMES => {
+                    self.callers(users_frames(oldest).map(|it| procedure_of(&it)))
+                }
+                _ => self.callers(users_frames(vm.backtrace()).map(|it| procedure_of(&it))),
             };
             self.deep_callers = first_occurrences(callers);
             self.deep_callers_last = start.elapsed() * REST_BETWEEN_DEEP_READS;

@@ -1,26 +1,30 @@
 //! When the profiler takes its samples, and what each of them weighs.
 //!
-//! A thread ticks for time, and the nursery pretends to be full for allocation. A profiled run has an
-//! interpreter loop and native code of its own that look for both, so other runs pay nothing.
+//! A thread ticks for time, and the nursery pretends to be full for allocation. The interpreter looks for both
+//! after each op. Native code is found where it is by a signal, and gives its callers when it next leaves.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use super::frame_state::InlinedFrame;
 use super::op::{Address, special};
+use super::places::Places;
 use super::profile::{Cost, Profile};
-use super::{Code, Vm, Word};
+use super::{Code, Flow, Vm, Word};
 use crate::front::bytecode::Instr;
 use crate::platform::clock::ThreadTime;
 use crate::platform::timer::Ticker;
+use crate::platform::whereabouts::{self, Watched};
 use crate::runtime::heap::Heap;
 
 const TICK: Duration = Duration::from_millis(1);
 /// The mean gap between samples of allocation is this part of all allocation so far, within `GAP_BYTES`.
-const GAPS_IN_TOTAL: u64 = 500;
-const GAP_BYTES: (u64, u64) = (256, 1 << 20);
+const GAPS_IN_TOTAL: u64 = 200;
+const GAP_BYTES: (u64, u64) = (256, 4 << 20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Activity {
@@ -31,6 +35,7 @@ pub enum Activity {
 
 pub struct Sampler {
     profile: Profile,
+    places: Places,
     has_ticked: Arc<AtomicBool>,
     _ticker: Ticker,
     activity: Activity,
@@ -49,16 +54,19 @@ pub struct Sampler {
 impl Sampler {
     /// Books what has been spent since the last call.
     fn settle(&mut self, heap: &Heap) {
-        let (now, count) = (ThreadTime::now(), heap.statistics().bytes_allocated);
-        let time = now.duration_since(std::mem::replace(&mut self.since, now));
+        self.count_allocation(heap);
+        let now = ThreadTime::now();
+        *match self.activity {
+            Activity::Running => &mut self.unclaimed,
+            Activity::Collecting => &mut self.profile.collecting,
+            Activity::Compiling => &mut self.profile.compiling,
+        } += now.duration_since(std::mem::replace(&mut self.since, now));
+    }
+
+    fn count_allocation(&mut self, heap: &Heap) {
+        let count = heap.statistics().bytes_allocated;
         let bytes = count - std::mem::replace(&mut self.counted, count);
-        match self.activity {
-            Activity::Running => {
-                (self.unclaimed, self.allocated) = (self.unclaimed + time, self.allocated + bytes)
-            }
-            Activity::Collecting => self.profile.collecting += time,
-            Activity::Compiling => self.profile.compiling += time,
-        }
+        self.allocated += if self.activity == Activity::Running { bytes } else { 0 };
     }
 
     /// The weight of the sampling points that allocation has passed.
@@ -88,9 +96,9 @@ impl Code {
         index.checked_sub(1).filter(falls_through).or_else(|| (0..index).rfind(jumps_here)).unwrap_or(index)
     }
 
-    /// Whether profiled native code looks for a sample before `index`: at the end of each line, and
-    /// before anything that leaves the procedure.
-    pub fn is_sampling_point(&self, index: usize) -> bool {
+    /// Whether profiled native code has to tell `index` from the instruction before: it starts a line, or
+    /// leaves the procedure.
+    pub fn starts_stretch(&self, index: usize) -> bool {
         let (spans, instructions) = (&self.function.spans, &self.function.instructions);
         matches!(instructions[index], Instr::Call { .. } | Instr::TailCall { .. } | Instr::Return { .. })
             || spans[self.before(index)].line() != spans[index].line()
@@ -102,12 +110,14 @@ impl Vm {
     pub fn start_profile(&mut self) -> std::io::Result<()> {
         let has_ticked = Arc::<AtomicBool>::default();
         let (tick, interrupt) = (has_ticked.clone(), self.runtime.interrupt.clone());
-        let ticker = Ticker::every(TICK, move || {
+        let thread = Watched::this_thread(Box::new(move || {
             tick.store(true, Relaxed);
             interrupt.leave_native();
-        })?;
+        }))?;
+        let ticker = Ticker::every(TICK, move || thread.find())?;
         self.sampler = Some(Box::new(RefCell::new(Sampler {
             profile: Profile::default(),
+            places: Places::default(),
             has_ticked,
             _ticker: ticker,
             activity: Activity::Compiling,
@@ -134,6 +144,13 @@ impl Vm {
         self.sampler.is_some()
     }
 
+    /// Says what a native function that ends at `end` stands for, from the start of each stretch.
+    pub fn note_stretches(&mut self, stretches: &[(usize, Rc<InlinedFrame>)], end: usize) {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.get_mut().places.add(&self.code, stretches, end);
+        }
+    }
+
     /// Does `work`, and books its time to `activity` if the run is being profiled.
     #[inline(always)]
     pub(super) fn busy_with<T>(&mut self, activity: Activity, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -149,6 +166,7 @@ impl Vm {
         sampler.settle(&self.runtime);
         if activity == Activity::Running {
             sampler.has_ticked.store(false, Relaxed);
+            whereabouts::take();
             sampler.set_trap(&self.runtime);
         }
         Some(std::mem::replace(&mut sampler.activity, activity))
@@ -166,14 +184,25 @@ impl Vm {
     /// # Safety
     /// The frame must be ready for the one at `pc`.
     #[cold]
-    pub(super) unsafe fn sample_behind(&self, is_native: bool) {
+    pub(super) unsafe fn sample_behind(&self) {
         let pc = self.pc.get();
         if self.may_need_sample() && pc.0 >= special::END.0 {
             let (code, index) = self.code.at(pc);
-            let is_own = is_native && !code.is_sampling_point(index);
-            let site = if is_own { pc } else { code.address(code.before(index)) };
             // SAFETY: both instructions are of the frame's code.
-            unsafe { self.sample_at(self.fp.get(), site, is_native) };
+            unsafe { self.sample_at(self.fp.get(), code.address(code.before(index)), false) };
+        }
+    }
+
+    /// Samples where native code has just left.
+    ///
+    /// # Safety
+    /// The machine must be ready for `flow`.
+    pub(super) unsafe fn sample_exit(&self, flow: &Flow) {
+        match flow {
+            _ if !self.may_need_sample() => {}
+            // SAFETY: the caller vouches for the frame.
+            Flow::Run => unsafe { self.sample_at(self.fp.get(), self.pc.get(), true) },
+            _ => self.sample_callers(true),
         }
     }
 
@@ -183,24 +212,32 @@ impl Vm {
     /// That must be the newest frame, and one of that instruction's code.
     #[cold]
     pub(super) unsafe fn sample_at(&self, fp: *mut Word, pc: Address, is_native: bool) {
+        let running = (self.fp.replace(fp), self.pc.replace(pc));
+        // SAFETY: the profile reads places, and no registers.
+        unsafe { self.suspend(special::RETRY) };
+        self.sample_callers(is_native);
+        self.fp.set(running.0);
+        self.pc.set(running.1);
+    }
+
+    /// Samples the frames below the one at `fp`.
+    fn sample_callers(&self, is_native: bool) {
         let Some(mut sampler) = self.sampler.as_ref().map(|it| it.borrow_mut()) else { return };
-        sampler.settle(&self.runtime);
         let has_ticked = sampler.has_ticked.load(Relaxed);
-        let time = if has_ticked { std::mem::take(&mut sampler.unclaimed) } else { Duration::ZERO };
-        let bytes = sampler.take_bytes();
-        if has_ticked || bytes > 0 {
-            let running = (self.fp.replace(fp), self.pc.replace(pc));
-            // SAFETY: the profile reads places, and no registers.
-            unsafe { self.suspend(special::RETRY) };
-            let native = if is_native { time } else { Duration::ZERO };
-            sampler.profile.add(self, Cost { time, native, bytes });
-            self.fp.set(running.0);
-            self.pc.set(running.1);
+        sampler.count_allocation(&self.runtime);
+        if has_ticked {
+            sampler.settle(&self.runtime);
+            let (time, found) =
+                (std::mem::take(&mut sampler.unclaimed), sampler.places.at(&whereabouts::take()));
+            let native = if is_native || !found.is_empty() { time } else { Duration::ZERO };
+            sampler.profile.add(self, Cost { time, native, bytes: 0 }, &found);
             // The profiler's own time is nobody's.
             sampler.since = ThreadTime::now();
             sampler.has_ticked.store(false, Relaxed);
         }
+        let bytes = sampler.take_bytes();
         if bytes > 0 {
+            sampler.profile.add(self, Cost { bytes, ..Cost::default() }, &[]);
             sampler.set_trap(&self.runtime);
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! Each poll is a sample of where the interpreter is. A place is compiled once interpreting from
 //! there has cost about as much as compiling would, so short programs never pay for the compiler.
+//! A place where the run spends little goes on in the interpreter while another thread compiles it, until it
+//! has a little more heat. So when its code is first used does not depend on how fast that thread is.
 //! Native code is dropped when a cell that it assumed changes, or when its guesses keep failing.
 
 use std::cell::Cell;
@@ -31,6 +33,8 @@ const RETURNS_PER_HEAT: u32 = 3;
 const LUKEWARM_SHARE: u32 = 10;
 /// About how many samples the interpreter would take while native code fills the nursery.
 const SAMPLES_PER_COLLECTION: u32 = 40;
+/// Another thread costs more than it saves until this many instructions have been compiled.
+const INSTRUCTIONS_TO_SHARE: usize = 2500;
 /// Lukewarm code is compiled again in full once it has filled the nursery this often.
 const POLLS_TO_PROMOTE: usize = 100;
 const CALLS_TO_ADAPT: u32 = 4096;
@@ -65,6 +69,8 @@ pub struct Tier {
     pub(super) has_unwound: Cell<bool>,
     samples: u32,
     returns: u32,
+    /// How many have been compiled in all.
+    instructions: usize,
     /// For each place that is half way to being hot, when it got there: see `Vm::clock`.
     warming: HashMap<Address, u32>,
     /// The native code that starts at instructions.
@@ -85,6 +91,7 @@ impl Tier {
             has_unwound: Cell::new(false),
             samples: 0,
             returns: 0,
+            instructions: 0,
             warming: HashMap::new(),
             starts: HashMap::new(),
             versions: HashMap::new(),
@@ -111,6 +118,12 @@ impl Tier {
         self.entry_points.sweep(|code| code as usize >= table.primitives.len() && table.get(code).is_none());
         self.versions.values().flatten().map(|version| version.compiled.bytes).sum()
     }
+}
+
+fn heat_to_compile(code: &Code) -> u32 {
+    (code.function.instructions.len() as u32)
+        .saturating_mul(HEAT_PER_INSTRUCTION)
+        .saturating_add(HEAT_TO_COMPILE)
 }
 
 impl Version {
@@ -269,13 +282,12 @@ impl Vm {
         } else if heat < HEAT_TO_COMPILE / 2 || self.tier.samples < SAMPLES_TO_START {
             return;
         }
-        let size = self.code.get(id).map_or(0, |code| code.function.instructions.len() as u32);
-        let (enough, now) =
-            (size.saturating_mul(HEAT_PER_INSTRUCTION).saturating_add(HEAT_TO_COMPILE), self.clock());
+        let (enough, now) = (self.code.get(id).map_or(0, |code| heat_to_compile(code)), self.clock());
         if heat >= enough {
             let since = self.tier.warming.remove(&start).unwrap_or(now);
-            self.code.sites[start.index()].is_lukewarm =
-                now.wrapping_sub(since) / LUKEWARM_SHARE > enough / 2 / SAMPLE_HEAT;
+            self.code.sites[start.index()].is_lukewarm = now.wrapping_sub(since) / LUKEWARM_SHARE
+                > enough / 2 / SAMPLE_HEAT
+                || self.version(start).is_some();
             self.set_hot(start, true);
         } else if heat >= enough / 2 && earlier < enough / 2 {
             self.tier.warming.insert(start, now);
@@ -317,13 +329,27 @@ impl Vm {
             return 0;
         };
         let index = (start != code.header).then(|| code.instruction_at(start));
-        let Some(compiled) = self.with_compiler(|compiler, vm| compiler.compile(vm, &code, index)) else {
+        let is_shared = site.is_lukewarm
+            && !self.is_profiled()
+            && (self.tier.instructions >= INSTRUCTIONS_TO_SHARE || self.runtime.is_stressed());
+        let begun = self.take_version(start);
+        let compiled = self.with_compiler(|compiler, vm| match begun {
+            Some(version) => compiler.finish(vm, version.compiled),
+            None if is_shared => compiler.begin(vm, &code, index),
+            None => compiler.compile(vm, &code, index),
+        });
+        let Some(compiled) = compiled else {
             self.set_hot(start, false);
             self.code.sites[start.index()].is_refused = true;
             return 0;
         };
-        for frames in &compiled.frames {
-            self.code.note_unrecorded_tail_calls(&frames.codes);
+        if compiled.unfinished.is_some() {
+            self.set_hot(start, false);
+            self.code.sites[start.index()].heat =
+                heat_to_compile(&code) - heat_to_compile(&code) / LUKEWARM_SHARE;
+        } else {
+            compiled.frames.iter().for_each(|frames| self.code.note_unrecorded_tail_calls(&frames.codes));
+            self.tier.instructions += compiled.instructions;
         }
         let native = compiled.entry;
         self.runtime.count_outside(compiled.bytes);

@@ -249,11 +249,8 @@ impl Builder<'_> {
     fn instruction(&mut self, body: &mut Body, index: usize) -> bool {
         self.stand_at(body.code.address(index));
         self.sources.instructions += 1;
-        if !self.is_covered || self.vm.is_profiled() {
+        if !self.is_covered || self.vm.is_profiled() && body.code.starts_stretch(index) {
             self.checkpoint(&body.before(index));
-        }
-        if self.vm.is_profiled() && body.code.is_sampling_point(index) {
-            self.emit(Op::Poll, &[]);
         }
         self.try_instruction(body, index).unwrap_or_else(|cause| {
             self.exit(cause);

@@ -30,7 +30,6 @@ impl Builder<'_> {
         let operands = &request.operands;
         let is_above_control = request.waiting.newest.as_ref().is_some_and(|it| it.stage == Stage::Control);
         let is_decided = match (control, operands.len() - 1) {
-            _ if self.vm.is_profiled() => true,
             (Control::Apply, 2..) => {
                 if let Some(count) = self.applied_length(&request) {
                     let list = operands[operands.len() - 1];

@@ -139,6 +139,10 @@ impl Builder<'_> {
         }
         let value = self.emit_with_state(primitive, operands, before);
         ways.push(self.way_after(value, before));
+        if self.vm.is_profiled() {
+            // A signal cannot tell who called the primitive.
+            self.emit(Op::Poll, &[]);
+        }
         ways
     }
 

@@ -44,6 +44,7 @@ fn has_value(op: &Op) -> bool {
     !matches!(
         op,
         Op::Checkpoint
+            | Op::Stretch
             | Op::Guard(..)
             | Op::Poll
             | Op::PollMachineStack
@@ -149,6 +150,7 @@ impl Listing<'_> {
                 return format!("guard{}{}", if *holds { "" } else { " not" }, self.test(*test, &node.args));
             }
             Op::Truth(test) => return format!("truth{}", self.test(*test, &node.args)),
+            Op::Stretch => return "stretch".into(),
             Op::Alias => "alias".into(),
             Op::Parameter | Op::Constant(_) | Op::Described(_) | Op::Opaque => "opaque".into(),
             Op::Argument(word) => format!("argument({word})"),

@@ -26,6 +26,8 @@ pub enum Op {
 
     /// Its state is where checks leave to, until something has an effect.
     Checkpoint,
+    /// What is left of one that nothing leaves to, for the profiler. Its state has frames and no values.
+    Stretch,
     /// Leaves unless the test's outcome is the flag.
     Guard(Test, bool, Blame),
     /// The test's outcome, as a boolean.
@@ -343,6 +345,7 @@ impl Op {
             || matches!(
                 self,
                 Op::Checkpoint
+                    | Op::Stretch
                     | Op::Guard(..)
                     | Op::Poll
                     | Op::PollMachineStack

@@ -78,9 +78,12 @@ impl Lowering<'_> {
         let (operands, for_control) =
             node.operands().split_at(node.operands().len() - usize::from(call.control.is_some()));
         let (is_own, is_tail) = (is_own(self.graph, id), node.state.is_none() && call.control.is_none());
+        // The profiler has to see the callers of a function that it has found, before they are another's.
+        let is_profiled = self.vm.is_profiled();
         if !is_own && (!is_tail || self.calls.dispatch.is_some()) {
             self.poll_machine_stack();
-        } else if !is_tail || !self.now.has_allocated && !self.now.has_machine_stack {
+        } else if !is_tail || is_profiled && !is_own || !self.now.has_allocated && !self.now.has_machine_stack
+        {
             self.poll();
         }
         // All are loaded before any word of the frame is written.

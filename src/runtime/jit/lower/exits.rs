@@ -158,9 +158,6 @@ impl Lowering<'_> {
     pub(super) fn poll(&mut self) {
         let is_due = self.is_poll_due();
         self.poll_if(is_due);
-        if self.vm.is_profiled() {
-            self.poll_collector();
-        }
     }
 
     /// The same before a call that uses the machine stack, whose depth is the same for all the calls

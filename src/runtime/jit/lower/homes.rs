@@ -55,6 +55,7 @@ impl Situation {
 /// A block of Cranelift's that has yet to be added to, and where things are at its end.
 struct Pause {
     label: Label,
+    stretch: Option<usize>,
     now: Situation,
     homes: Vec<(Id, Home)>,
 }
@@ -180,12 +181,17 @@ impl Lowering<'_> {
     }
 
     fn pause(&self, label: Label, live: impl Iterator<Item = Id>) -> Pause {
-        Pause { label, now: self.now, homes: live.map(|id| (id, self.homes[id.index()])).collect() }
+        Pause {
+            label,
+            stretch: self.clif.stretch,
+            now: self.now,
+            homes: live.map(|id| (id, self.homes[id.index()])).collect(),
+        }
     }
 
     fn take_up(&mut self, pause: &Pause) {
         self.clif.switch_to(pause.label);
-        self.now = pause.now;
+        (self.now, self.clif.stretch) = (pause.now, pause.stretch);
         self.loaded.clear();
         pause.homes.iter().for_each(|&(id, home)| self.homes[id.index()] = home);
     }
@@ -252,7 +258,12 @@ impl Lowering<'_> {
             self.take_up(pause);
             self.pass_through(from, &entrance);
         }
-        self.take_up(&Pause { label, now, homes: entrance.homes.iter().map(|it| (it.0, it.1)).collect() });
+        self.take_up(&Pause {
+            label,
+            stretch: first.stretch,
+            now,
+            homes: entrance.homes.iter().map(|it| (it.0, it.1)).collect(),
+        });
         parameters.into_iter().for_each(|(id, parameter)| self.define(id, parameter));
         if repeated.is_some() {
             self.joins.heads.insert(block, entrance);

@@ -26,7 +26,7 @@ use crate::front::bytecode::CLOSURE;
 use crate::runtime::heap::layout::IMMEDIATE_SHIFT;
 use crate::runtime::heap::{self, Root};
 use crate::runtime::vm::native::{
-    self, MAX_NATIVE_FRAME, REGISTER_ARGUMENTS, ResumePoint, SideExit, control_frame, offsets,
+    self, InlinedFrame, MAX_NATIVE_FRAME, REGISTER_ARGUMENTS, ResumePoint, SideExit, control_frame, offsets,
 };
 use crate::runtime::vm::{Address, Vm};
 use homes::{Home, Situation};
@@ -42,6 +42,8 @@ pub struct Lowered {
     pub labels: Vec<usize>,
     pub exits: Vec<Rc<SideExit>>,
     pub constants: Vec<Root>,
+    /// What each `Clif::stretch` stands for.
+    pub stretches: Vec<Rc<InlinedFrame>>,
 }
 
 struct Lowering<'l> {
@@ -64,6 +66,7 @@ struct Lowering<'l> {
     constants: HashMap<u64, Root>,
     /// The objects among those, and the table of roots, that the current block has loaded since any call.
     loaded: Vec<(Option<Id>, Ssa)>,
+    stretches: Vec<Rc<InlinedFrame>>,
     /// Something stands in the way of compiling this at all.
     is_refused: bool,
 }
@@ -107,6 +110,7 @@ pub fn lower(
         exits: exits::Exits::default(),
         constants: HashMap::new(),
         loaded: Vec::new(),
+        stretches: Vec::new(),
         is_refused: false,
     };
     for &id in &graph[BlockId::ENTRY].nodes {
@@ -121,7 +125,7 @@ pub fn lower(
     }
     lowering.finish_exits();
     let (first, points, labels) = lowering.finish_calls();
-    let Lowering { clif, exits, constants, is_refused, free_word, .. } = lowering;
+    let Lowering { clif, exits, constants, stretches, is_refused, free_word, .. } = lowering;
     let constants = constants.into_values().collect();
     (!is_refused && usize::from(free_word) <= MAX_NATIVE_FRAME).then(|| Lowered {
         function: clif.finish(),
@@ -130,6 +134,7 @@ pub fn lower(
         labels,
         exits: exits.all,
         constants,
+        stretches,
     })
 }
 
@@ -212,7 +217,11 @@ impl Lowering<'_> {
         let args = node.operands();
         match node.op {
             Op::Argument(_) => {}
-            Op::Checkpoint => self.now.checkpoint = Some(self.checkpoint(id)),
+            Op::Stretch => self.start_stretch(node),
+            Op::Checkpoint => {
+                self.start_stretch(node);
+                self.now.checkpoint = Some(self.checkpoint(id));
+            }
             Op::Guard(test, holds, blame) => self.guard(test, args, holds, blame),
             Op::Poll => self.poll(),
             Op::PollMachineStack => self.poll_machine_stack(),
@@ -236,6 +245,14 @@ impl Lowering<'_> {
             ref op => return Some(self.compute(op, args)),
         }
         None
+    }
+
+    /// Labels the instructions from here on, if the run is profiled.
+    fn start_stretch(&mut self, node: &Node) {
+        if let Some(state) = node.state.as_ref().filter(|_| self.vm.is_profiled()) {
+            self.clif.stretch = Some(self.stretches.len());
+            self.stretches.push(state.newest.clone());
+        }
     }
 
     fn root_table(&mut self) -> Ssa {

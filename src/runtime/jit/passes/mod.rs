@@ -80,7 +80,7 @@ impl Builder<'_> {
             self.clean_up();
         }
         self.thread_jumps();
-        if !self.vm.is_profiled() && self.run("escape analysis", Builder::remove_allocations)? {
+        if self.run("escape analysis", Builder::remove_allocations)? {
             self.clean_up();
             self.thread_jumps();
         }
@@ -92,11 +92,8 @@ impl Builder<'_> {
         self.specialise_calls(compiled);
         self.apply_pass("unboxing floats", floats::unbox_floats);
         self.apply_pass("removing dead code", dead::remove_dead_code);
-        let is_precise = self.vm.is_profiled();
-        if !is_precise {
-            self.apply_pass("sharing tag tests", dispatch::share_tag_tests);
-        }
-        self.run("scheduling", |this| schedule::schedule(&mut this.graph, is_precise));
+        self.apply_pass("sharing tag tests", dispatch::share_tag_tests);
+        self.run("scheduling", |this| schedule::schedule(&mut this.graph, this.vm.is_profiled()));
         self.apply_pass("removing dead code", dead::remove_dead_code);
         Ok(())
     }

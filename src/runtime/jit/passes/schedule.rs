@@ -7,13 +7,12 @@ use crate::runtime::heap::ShortName;
 use crate::runtime::heap::layout::WORD;
 use crate::runtime::jit::ir::*;
 
-/// If it `is_precise`, each check leaves to its own instruction.
-pub fn schedule(graph: &mut Graph, is_precise: bool) {
+pub fn schedule(graph: &mut Graph, is_profiled: bool) {
     let flow = Flow::of(graph);
-    reserve_room(graph, &flow, is_precise);
+    reserve_room(graph, &flow);
     add_polls(graph, &flow);
     poll_once_for_calls(graph, &flow);
-    share_checkpoints(graph, &flow, is_precise);
+    share_checkpoints(graph, &flow, is_profiled);
 }
 
 /// The words that a node takes from the nursery. `None` if that is not known.
@@ -28,14 +27,14 @@ fn words_taken(graph: &Graph, id: Id) -> Option<usize> {
 }
 
 /// One check serves all the allocations up to the next call or the next turn of a loop.
-fn reserve_room(graph: &mut Graph, flow: &Flow, is_precise: bool) {
+fn reserve_room(graph: &mut Graph, flow: &Flow) {
     // The most that may be taken from each node on, and from the start of each block.
     let (mut from_node, mut from_block) = (vec![0; graph.nodes.len()], vec![0; graph.blocks.len()]);
     for &block in flow.order.iter().rev() {
         let mut words =
             graph[block].successors().iter().map(|next| from_block[next.index()]).max().unwrap_or(0);
         for &id in graph[block].nodes.iter().rev() {
-            words = words_taken(graph, id).map_or(0, |own| own + if is_precise { 0 } else { words });
+            words = words_taken(graph, id).map_or(0, |own| own + words);
             from_node[id.index()] = words;
         }
         from_block[block.index()] = if flow.is_head(block) { 0 } else { words };
@@ -50,7 +49,7 @@ fn reserve_room(graph: &mut Graph, flow: &Flow, is_precise: bool) {
             if words.is_some_and(|words| words > 0) && !std::mem::replace(&mut is_reserved, true) {
                 graph.append(block, Op::Reserve(from_node[id.index()]), &[], Type::ANY);
             }
-            is_reserved &= words.is_some() && !is_precise;
+            is_reserved &= words.is_some();
             graph[block].nodes.push(id);
         }
         has_room[block.index()] = is_reserved;
@@ -91,7 +90,7 @@ fn poll_once_for_calls(graph: &mut Graph, flow: &Flow) {
 }
 
 /// A check leaves to the earliest checkpoint since the last effect. The interpreter does the rest again.
-fn share_checkpoints(graph: &mut Graph, flow: &Flow, is_precise: bool) {
+fn share_checkpoints(graph: &mut Graph, flow: &Flow, is_profiled: bool) {
     let (mut used, mut left) =
         (FixedBitSet::with_capacity(graph.nodes.len()), vec![None; graph.blocks.len()]);
     for &block in &flow.order {
@@ -103,7 +102,7 @@ fn share_checkpoints(graph: &mut Graph, flow: &Flow, is_precise: bool) {
                 used.extend(current.map(Id::index));
             }
             match graph[id].op {
-                Op::Checkpoint if is_precise || current.is_none() => current = Some(id),
+                Op::Checkpoint if current.is_none() => current = Some(id),
                 ref op if op.has_effect() => current = None,
                 _ => {}
             }
@@ -115,7 +114,13 @@ fn share_checkpoints(graph: &mut Graph, flow: &Flow, is_precise: bool) {
     }
     for &block in &flow.order {
         let mut nodes = std::mem::take(&mut graph[block].nodes);
-        nodes.retain(|&id| used[id.index()] || !matches!(graph[id].op, Op::Checkpoint));
+        nodes.retain(|&id| {
+            let is_unused = !used[id.index()] && matches!(graph[id].op, Op::Checkpoint);
+            if is_unused && is_profiled {
+                (graph[id].op, graph[id].args) = (Op::Stretch, Ids::new());
+            }
+            !is_unused || is_profiled
+        });
         graph[block].nodes = nodes;
     }
 }
