@@ -193,7 +193,10 @@ impl Heap {
         self.top_at_store.set(0);
         self.limit.set(self.eden_end());
         let entries = self.policy.log_entries();
-        self.log.reserve_exact(entries);
+        if self.log.capacity() < entries {
+            // Growing it would copy, and so touch, pages that are seldom needed.
+            self.log = Vec::with_capacity(entries);
+        }
         self.log_top.set(self.log.as_mut_ptr());
         self.log_end = self.log.as_mut_ptr().wrapping_add(entries);
         self.spilled.set(0);

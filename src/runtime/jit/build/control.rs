@@ -187,7 +187,9 @@ impl Builder<'_> {
 
     /// A call of a continuation with one value.
     fn throw(&mut self, request: Request) -> Vec<Way> {
-        let [Some(plain), Some(other)] = self.branch(Test::IsPlainSwitch, &request.operands[..1], 0.5) else {
+        // The other way calls Rust, beside which being out of the way costs little.
+        let [Some(plain), Some(other)] = self.branch(Test::IsPlainSwitch, &request.operands[..1], 0.999)
+        else {
             return Vec::new();
         };
         self.graph.end(plain, End::Throw, &request.operands);

@@ -1,5 +1,7 @@
 //! Analyses of control flow: order, dominators, loops and liveness. Each is out of date once the graph changes.
 
+use std::cell::OnceCell;
+
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
@@ -13,7 +15,8 @@ pub struct Flow {
     position: Vec<u32>,
     /// In that order.
     predecessors: Vec<SmallVec<[BlockId; 2]>>,
-    dominator: Vec<BlockId>,
+    /// Few passes need them.
+    dominators: OnceCell<Vec<BlockId>>,
 }
 
 pub struct Loop {
@@ -50,36 +53,38 @@ impl Flow {
                 predecessors[next.index()].push(block);
             }
         }
-        let mut flow = Flow { order, position, predecessors, dominator: vec![BlockId(UNREACHED); count] };
-        flow.find_dominators();
-        flow
+        Flow { order, position, predecessors, dominators: OnceCell::new() }
     }
 
     /// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
-    fn find_dominators(&mut self) {
-        self.dominator[0] = BlockId::ENTRY;
+    fn find_dominators(&self) -> Vec<BlockId> {
+        let mut dominators = vec![BlockId(UNREACHED); self.position.len()];
+        dominators[0] = BlockId::ENTRY;
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for index in 1..self.order.len() {
-                let block = self.order[index];
+            for &block in &self.order[1..] {
                 let known =
-                    self.predecessors(block).iter().filter(|it| self.dominator[it.index()].0 != UNREACHED);
-                let dominator =
-                    known.copied().reduce(|a, b| self.common_dominator(a, b)).unwrap_or(BlockId::ENTRY);
-                changed |= std::mem::replace(&mut self.dominator[block.index()], dominator) != dominator;
+                    self.predecessors(block).iter().filter(|it| dominators[it.index()].0 != UNREACHED);
+                let dominator = known.copied().reduce(|a, b| self.common_dominator(&dominators, a, b));
+                let dominator = dominator.unwrap_or(BlockId::ENTRY);
+                changed |= std::mem::replace(&mut dominators[block.index()], dominator) != dominator;
             }
             // One sweep is enough unless there is a loop with two ways in.
-            changed &= !self
-                .order
-                .iter()
-                .all(|&block| self.ways_in(block).1.iter().all(|&from| self.dominates(block, from)));
+            let is_natural = |&block: &BlockId| {
+                self.ways_in(block)
+                    .1
+                    .iter()
+                    .all(|&from| self.common_dominator(&dominators, block, from) == block)
+            };
+            changed &= !self.order.iter().all(is_natural);
         }
+        dominators
     }
 
-    fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
+    fn common_dominator(&self, dominators: &[BlockId], mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
             let later = if self.is_before(a, b) { &mut b } else { &mut a };
-            *later = self.dominator[later.index()];
+            *later = dominators[later.index()];
         }
         a
     }
@@ -89,8 +94,9 @@ impl Flow {
     }
 
     pub fn dominates(&self, a: BlockId, mut b: BlockId) -> bool {
+        let dominators = self.dominators.get_or_init(|| self.find_dominators());
         while self.is_before(a, b) {
-            b = self.dominator[b.index()];
+            b = dominators[b.index()];
         }
         a == b
     }

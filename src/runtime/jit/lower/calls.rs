@@ -78,14 +78,7 @@ impl Lowering<'_> {
         let (operands, for_control) =
             node.operands().split_at(node.operands().len() - usize::from(call.control.is_some()));
         let (is_own, is_tail) = (is_own(self.graph, id), node.state.is_none() && call.control.is_none());
-        // The profiler has to see the callers of a function that it has found, before they are another's.
-        let is_profiled = self.vm.is_profiled();
-        if !is_own && (!is_tail || self.calls.dispatch.is_some()) {
-            self.poll_machine_stack();
-        } else if !is_tail || is_profiled && !is_own || !self.now.has_allocated && !self.now.has_machine_stack
-        {
-            self.poll();
-        }
+        self.poll_before_call(is_own, is_tail);
         // All are loaded before any word of the frame is written.
         let mut arguments = Vec::from_iter(operands.iter().map(|&id| self.value(id)));
         let for_control = for_control.first().map(|&id| self.value(id));
@@ -128,12 +121,26 @@ impl Lowering<'_> {
         self.now = Situation {
             fp_offset: -word(size),
             has_machine_stack: self.now.has_machine_stack,
+            has_polled: self.now.has_polled,
             ..Situation::new(results[1])
         };
         self.loaded.clear();
         saved.iter().for_each(|id| self.homes[id.index()].register = None);
         self.define(id, results[0]);
         true
+    }
+
+    /// Each activation that goes on to another has to leave for an interrupt sooner or later, and to check the
+    /// stack that it is about to use.
+    fn poll_before_call(&mut self, is_own: bool, is_tail: bool) {
+        let Situation { has_polled, has_machine_stack, has_allocated, .. } = self.now;
+        let is_seen_to = has_polled || is_tail && (has_allocated || has_machine_stack);
+        if !is_own && (!is_tail || self.calls.dispatch.is_some()) {
+            self.poll_machine_stack();
+        } else if !is_seen_to || !is_own && self.vm.is_profiled() {
+            // The profiler has to see the callers of a function that it has found, before they are another's.
+            self.poll();
+        }
     }
 
     pub(super) fn resume_point_of(&self, id: Id) -> Option<usize> {

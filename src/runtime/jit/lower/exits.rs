@@ -158,6 +158,7 @@ impl Lowering<'_> {
     pub(super) fn poll(&mut self) {
         let is_due = self.is_poll_due();
         self.poll_if(is_due);
+        self.now.has_polled = true;
     }
 
     /// The same before a call that uses the machine stack, whose depth is the same for all the calls

@@ -33,6 +33,8 @@ pub struct Situation {
     pub checkpoint: Option<usize>,
     /// There is known to be room on the machine stack for a call.
     pub has_machine_stack: bool,
+    /// This activation has looked for an interrupt and a deep stack.
+    pub has_polled: bool,
     /// It has allocated, so a loop through here leaves for the VM whenever the nursery fills.
     pub has_allocated: bool,
     /// The result of the operation whose overflow has just been tested.
@@ -46,6 +48,7 @@ impl Situation {
             fp_offset: 0,
             checkpoint: None,
             has_machine_stack: false,
+            has_polled: false,
             has_allocated: false,
             computed: None,
         }
@@ -238,6 +241,7 @@ impl Lowering<'_> {
             .filter(|&own| repeated.is_none() && pauses.iter().all(|it| it.now.checkpoint == Some(own)));
         let is_inherited = repeated.as_ref().is_none_or(|it| it.is_natural);
         now.has_machine_stack = is_inherited && pauses.iter().all(|it| it.now.has_machine_stack);
+        now.has_polled = is_inherited && pauses.iter().all(|it| it.now.has_polled);
         now.has_allocated = is_inherited && pauses.iter().all(|it| it.now.has_allocated);
 
         let mut homes = Vec::new();
