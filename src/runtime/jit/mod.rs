@@ -15,6 +15,7 @@ mod passes;
 mod stubs;
 mod switch;
 
+use std::any::Any;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -173,6 +174,7 @@ impl Jit {
         compiled.instructions += sources.instructions;
         compiled.assumed.extend(sources.assumed.into_values());
         compiled.exits.extend(lowered.exits);
+        compiled.memory.extend(lowered.work_left.map(|cell| cell as Box<dyn Any>));
         Some((lowered.function, Links { frames, labels: lowered.labels, stretches: lowered.stretches }))
     }
 

@@ -361,8 +361,8 @@ impl Vm {
             Cause::Poll => {
                 self.runtime.interrupt.leave_native();
                 self.poll_soon();
-                self.note_native_poll(exit.owner);
             }
+            Cause::Busy => self.promote(exit.owner),
             Cause::Routine | Cause::Deep => {}
             Cause::OuterLoop => self.note_outer_loop(exit.site),
             Cause::Guess | Cause::Unreached | Cause::WideFloat => {

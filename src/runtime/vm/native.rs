@@ -74,7 +74,7 @@ pub struct Compiled {
     pub bytes: usize,
     /// How many instructions went into it, which is about what compiling it again would cost.
     pub instructions: usize,
-    /// Frees the machine code when dropped.
+    /// Frees the machine code, and what only that uses, when dropped.
     pub memory: Vec<Box<dyn Any>>,
     pub exits: Vec<Rc<SideExit>>,
     /// The cells whose values it assumes.
@@ -110,6 +110,8 @@ pub enum Cause {
     Routine,
     /// It is time to collect, to see to an interrupt, or to freeze a deep stack.
     Poll,
+    /// It is lukewarm code, and has run for long.
+    Busy,
     /// The frames below have been copied too often, or are too many, to stay in the buffer.
     Deep,
 }

@@ -30,13 +30,11 @@ const SAMPLES_TO_START: u32 = 400;
 /// Prime, so that each place that is returned to gets its share.
 const RETURNS_PER_HEAT: u32 = 3;
 /// A place is lukewarm if the run went on for more than this many times its own samples while it got hot.
-const LUKEWARM_SHARE: u32 = 10;
+const LUKEWARM_SHARE: u32 = 4;
 /// About how many samples the interpreter would take while native code fills the nursery.
 const SAMPLES_PER_COLLECTION: u32 = 40;
 /// Another thread costs more than it saves until this many instructions have been compiled.
 const INSTRUCTIONS_TO_SHARE: usize = 2500;
-/// Lukewarm code is compiled again in full once it has filled the nursery this often.
-const POLLS_TO_PROMOTE: usize = 100;
 const CALLS_TO_ADAPT: u32 = 4096;
 /// After this many, native code from one place leaves no branch out.
 const RECOMPILATIONS_WITH_PRUNING: u8 = 2;
@@ -55,7 +53,6 @@ struct Version {
     start: Address,
     compiled: Compiled,
     failures: usize,
-    polls: usize,
 }
 
 pub struct Tier {
@@ -346,7 +343,7 @@ impl Vm {
         if compiled.unfinished.is_some() {
             self.set_hot(start, false);
             self.code.sites[start.index()].heat =
-                heat_to_compile(&code) - heat_to_compile(&code) / LUKEWARM_SHARE;
+                heat_to_compile(&code) - heat_to_compile(&code) / (2 * LUKEWARM_SHARE);
         } else {
             compiled.frames.iter().for_each(|frames| self.code.note_unrecorded_tail_calls(&frames.codes));
             self.tier.instructions += compiled.instructions;
@@ -354,12 +351,7 @@ impl Vm {
         let native = compiled.entry;
         self.runtime.count_outside(compiled.bytes);
         compiled.assumed.iter().for_each(|cell| cell.assumers.borrow_mut().push(start));
-        self.tier.versions.entry(code.id).or_default().push(Version {
-            start,
-            compiled,
-            failures: 0,
-            polls: 0,
-        });
+        self.tier.versions.entry(code.id).or_default().push(Version { start, compiled, failures: 0 });
         self.install(&code, start, native);
         native
     }
@@ -413,17 +405,10 @@ impl Vm {
         self.code.sites[start.index()].is_lukewarm
     }
 
-    /// The native code from `start` has left for a poll, which is a sample of where native code is.
-    pub(super) fn note_native_poll(&mut self, start: Address) {
-        if self.is_lukewarm(start)
-            && let Some(version) = self.version(start)
-        {
-            version.polls += 1;
-            if version.polls == POLLS_TO_PROMOTE {
-                self.take_version(start);
-                self.code.sites[start.index()].is_lukewarm = false;
-            }
-        }
+    /// The lukewarm code from `start` has run for long enough to be compiled again in full.
+    pub(super) fn promote(&mut self, start: Address) {
+        self.take_version(start);
+        self.code.sites[start.index()].is_lukewarm = false;
     }
 
     /// Whether most of the continuations that closures of `code` are given need their frames straight away.

@@ -60,6 +60,8 @@ pub struct Builder<'b> {
     alternative: Option<BlockId>,
     /// Nothing more will be learnt of operands, so no choice is put off.
     pub is_final: bool,
+    /// Being lukewarm has kept something from being inlined or specialised.
+    pub is_stinted: bool,
     pub extents: Vec<Extent>,
     /// The calls of `call/cc` whose continuations have turned out to be needed as objects.
     escaping: &'b HashSet<Address>,
@@ -104,6 +106,7 @@ impl<'b> Builder<'b> {
             feedback: Feedback::default(),
             alternative: None,
             is_final: job.is_adapter(),
+            is_stinted: false,
             extents: Vec::new(),
             escaping,
             sizes: HashMap::new(),

@@ -48,6 +48,7 @@ fn has_value(op: &Op) -> bool {
             | Op::Guard(..)
             | Op::Poll
             | Op::PollMachineStack
+            | Op::CountDown(_)
             | Op::Reserve(_)
             | Op::Tie(_)
             | Op::Store(..)
@@ -157,6 +158,7 @@ impl Listing<'_> {
             Op::Checkpoint => "checkpoint".into(),
             Op::Poll => "poll".into(),
             Op::PollMachineStack => "poll-machine-stack".into(),
+            Op::CountDown(work) => format!("count-down({work})"),
             Op::Reserve(words) => format!("reserve({words})"),
             Op::Allocate(_) => "allocate".into(),
             Op::SymbolText => "symbol->string".into(),

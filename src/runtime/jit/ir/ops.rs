@@ -36,6 +36,8 @@ pub enum Op {
     Poll,
     /// Leaves for an interrupt, or if the machine stack is deep. Calls after it need not.
     PollMachineStack,
+    /// Counts so much work, in nodes, and leaves once the function has done enough to be compiled in full.
+    CountDown(u32),
     /// Leaves unless the nursery has room for so many words.
     Reserve(usize),
 
@@ -349,6 +351,7 @@ impl Op {
                     | Op::Guard(..)
                     | Op::Poll
                     | Op::PollMachineStack
+                    | Op::CountDown(_)
                     | Op::Reserve(_)
                     | Op::Tie(_)
             )

@@ -19,9 +19,13 @@ use crate::runtime::vm::native::{Cause, FrameState, SideExit, Source, offsets};
 
 /// While the heap is under stress, one check in this many fails.
 const STRESSED_CHECKS: i64 = 13;
+/// In nodes. By then, what more inlining would have saved is about what it costs to compile.
+const WORK_TO_PROMOTE: i64 = 60_000_000;
 
 #[derive(Default)]
 pub struct Exits {
+    /// See `Op::CountDown`.
+    pub work_left: Option<Box<Cell<i64>>>,
     pub all: Vec<Rc<SideExit>>,
     /// Each block takes the address of the exit.
     checkpoints: Vec<(Label, Rc<FrameState>)>,
@@ -86,9 +90,10 @@ impl Lowering<'_> {
 
     /// A block that leaves to the last checkpoint.
     pub(super) fn exit(&mut self, mut blame: Blame) -> Label {
-        let is_counted =
-            !matches!(blame.cause, Cause::Routine | Cause::Poll | Cause::Deep | Cause::WideFloat)
-                && !self.job.is_adapter();
+        let is_counted = !matches!(
+            blame.cause,
+            Cause::Routine | Cause::Poll | Cause::Deep | Cause::Busy | Cause::WideFloat
+        ) && !self.job.is_adapter();
         if !is_counted {
             blame.site = self.job.owner;
         }
@@ -140,6 +145,16 @@ impl Lowering<'_> {
         let phase = self.clif.ins().urem_imm_u(count, STRESSED_CHECKS);
         let is_due = self.clif.compare(IntCC::Equal, phase, 0);
         self.exit_if(is_due, Cause::Routine);
+    }
+
+    pub(super) fn count_down(&mut self, work: u32) {
+        let left = self.exits.work_left.get_or_insert_with(|| Box::new(Cell::new(WORK_TO_PROMOTE)));
+        let address = self.clif.constant(left.as_ptr() as u64);
+        let left = self.clif.load(address, 0);
+        let left = self.clif.add(left, -i64::from(work));
+        self.clif.store(left, address, 0);
+        let is_spent = self.clif.compare(IntCC::SignedLessThan, left, 0);
+        self.exit_if(is_spent, Cause::Busy);
     }
 
     /// A plain load will do, since Cranelift's optimiser is off.

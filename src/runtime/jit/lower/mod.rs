@@ -13,6 +13,7 @@ mod numbers;
 mod ports;
 mod searches;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use cranelift_codegen::ir::types::I64;
@@ -42,6 +43,8 @@ pub struct Lowered {
     pub labels: Vec<usize>,
     pub exits: Vec<Rc<SideExit>>,
     pub constants: Vec<Root>,
+    /// The machine code writes to it.
+    pub work_left: Option<Box<Cell<i64>>>,
     /// What each `Clif::stretch` stands for.
     pub stretches: Vec<Rc<InlinedFrame>>,
 }
@@ -133,6 +136,7 @@ pub fn lower(
         points,
         labels,
         exits: exits.all,
+        work_left: exits.work_left,
         constants,
         stretches,
     })
@@ -225,6 +229,7 @@ impl Lowering<'_> {
             Op::Guard(test, holds, blame) => self.guard(test, args, holds, blame),
             Op::Poll => self.poll(),
             Op::PollMachineStack => self.poll_machine_stack(),
+            Op::CountDown(work) => self.count_down(work),
             Op::Reserve(words) => self.reserve(words),
             Op::Tie(index) => self.tie(args[0], index, args[1]),
             Op::Store(place, has_barrier) => self.store(place, args, has_barrier),

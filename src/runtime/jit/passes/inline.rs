@@ -112,6 +112,7 @@ impl Builder<'_> {
             () if !is_root && own_calls > 0 => "it is recursive",
             () if has_loop && !gains && size > SMALL / 2 => "it has a loop of its own",
             () if self.sources.instructions + size > if is_leaf { 4 * BUDGET } else { self.budget() } => {
+                self.is_stinted |= self.job.is_lukewarm && frequency >= FREQUENT;
                 "too much has been inlined"
             }
             () => return Ok(frequency * if gains { GAIN } else { 1.0 } / size as f32),

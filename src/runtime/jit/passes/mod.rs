@@ -93,6 +93,9 @@ impl Builder<'_> {
         self.apply_pass("unboxing floats", floats::unbox_floats);
         self.apply_pass("removing dead code", dead::remove_dead_code);
         self.apply_pass("sharing tag tests", dispatch::share_tag_tests);
+        if self.is_stinted {
+            self.apply_pass("counting work", schedule::count_work);
+        }
         self.run("scheduling", |this| schedule::schedule(&mut this.graph, this.vm.is_profiled()));
         self.apply_pass("removing dead code", dead::remove_dead_code);
         Ok(())

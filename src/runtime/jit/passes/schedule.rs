@@ -7,6 +7,9 @@ use crate::runtime::heap::ShortName;
 use crate::runtime::heap::layout::WORD;
 use crate::runtime::jit::ir::*;
 
+/// Frequencies are only guesses, so no one step is taken to be more work than this.
+const MAX_WORK: u32 = 500;
+
 pub fn schedule(graph: &mut Graph, is_profiled: bool) {
     let flow = Flow::of(graph);
     reserve_room(graph, &flow);
@@ -66,9 +69,7 @@ fn add_polls(graph: &mut Graph, flow: &Flow) {
                 && graph[block].nodes.iter().any(|&id| matches!(graph[id].op, Op::Reserve(_) | Op::Poll))
         };
         if !repeated.is_natural || !repeated.blocks.iter().any(always_leaves) {
-            let first = graph[head].nodes.iter().position(|&id| matches!(graph[id].op, Op::Checkpoint));
-            let poll = graph.node(Op::Poll, &[], Type::ANY);
-            graph[head].nodes.insert(first.map_or(0, |index| index + 1), poll);
+            insert_at_start(graph, head, Op::Poll);
         }
     }
 }
@@ -80,13 +81,32 @@ fn poll_once_for_calls(graph: &mut Graph, flow: &Flow) {
     let calls = |&block: &BlockId| {
         graph[block].nodes.iter().filter(is_real_call).count() as f32 * graph[block].frequency
     };
-    if flow.order.iter().map(calls).sum::<f32>() > 1.0
-        && let Some(first) =
-            graph[BlockId::ENTRY].nodes.iter().position(|&id| matches!(graph[id].op, Op::Checkpoint))
-    {
-        let poll = graph.node(Op::PollMachineStack, &[], Type::ANY);
-        graph[BlockId::ENTRY].nodes.insert(first + 1, poll);
+    if flow.order.iter().map(calls).sum::<f32>() > 1.0 {
+        insert_at_start(graph, BlockId::ENTRY, Op::PollMachineStack);
     }
+}
+
+/// Each activation and each turn of a loop counts the nodes that it is likely to run, outside inner loops.
+pub fn count_work(graph: &mut Graph) {
+    let flow = Flow::of(graph);
+    let mut is_counted = vec![false; graph.blocks.len()];
+    for &first in flow.order.iter().rev().filter(|&&block| block == BlockId::ENTRY || flow.is_head(block)) {
+        let blocks = flow.loop_at(first).map_or_else(|| flow.order.clone(), |repeated| repeated.blocks);
+        let own = blocks.into_iter().filter(|block| !std::mem::replace(&mut is_counted[block.index()], true));
+        let work: f32 = own.map(|block| graph[block].frequency * (graph[block].nodes.len() + 1) as f32).sum();
+        insert_at_start(
+            graph,
+            first,
+            Op::CountDown(((work / graph[first].frequency) as u32).clamp(1, MAX_WORK)),
+        );
+    }
+}
+
+/// Puts a check after the first checkpoint of `block`.
+fn insert_at_start(graph: &mut Graph, block: BlockId, op: Op) {
+    let first = graph[block].nodes.iter().position(|&id| matches!(graph[id].op, Op::Checkpoint));
+    let check = graph.node(op, &[], Type::ANY);
+    graph[block].nodes.insert(first.map_or(0, |index| index + 1), check);
 }
 
 /// A check leaves to the earliest checkpoint since the last effect. The interpreter does the rest again.

@@ -130,6 +130,7 @@ impl Builder<'_> {
     ) -> Option<usize> {
         let size = self.size_of(clause);
         let is_worthwhile = self.has_shared_call(clause) && size <= MAX_INSTRUCTIONS;
+        self.is_stinted |= is_worthwhile && self.job.is_lukewarm;
         if !is_worthwhile
             || self.job.is_adapter()
             || self.job.is_lukewarm
