@@ -167,10 +167,10 @@ impl Heap {
         let policy = &mut self.policy;
         // Scanning a large object costs a fraction of copying as much in small ones.
         let work = survival.copied + survival.kept / 8;
-        if work > policy.eden_bytes / 64 {
+        if work > policy.eden_bytes / 128 {
             let most = (policy.max_bytes / 4).clamp(EDEN_MIN_BYTES, EDEN_MAX_BYTES);
             policy.eden_bytes = (policy.eden_bytes * 2).min(most);
-        } else if work < policy.eden_bytes / 512 {
+        } else if work < policy.eden_bytes / 1024 {
             policy.eden_bytes = (policy.eden_bytes / 2).max(EDEN_MIN_BYTES);
         }
         let is_wasted = survival.aged > FEW_SURVIVOR_BYTES && survival.aged_alive > survival.aged / 2;
