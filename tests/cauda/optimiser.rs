@@ -1,22 +1,26 @@
 //! What native code is spared. Each test counts the bytes that a hot loop allocates, which no clock affects.
 
-use crate::support::run;
+use crate::support::{run, run_on};
 
 const TURNS: u64 = 4_000_000;
 
 /// Once the loop is native code. It computes `expression` of `i`, which must give a number.
 fn bytes_per_turn(definitions: &str, expression: &str) -> u64 {
+    bytes_allocated(definitions, expression, &format!("(run 1000000) (time (run {TURNS}))")) / TURNS
+}
+
+/// By what `calls` times. `(run turns)` is the loop.
+fn bytes_allocated(definitions: &str, expression: &str, calls: &str) -> u64 {
     let printed = run(&format!(
         "{definitions}
          (define (run turns) (do ((i 0 (+ i 1)) (sum 0 (+ sum {expression}))) ((= i turns) sum)))
-         (run 1000000)
-         (time (run {TURNS}))"
+         {calls}"
     ));
     let words = Vec::from_iter(printed.split_whitespace());
     let unit = words.iter().position(|word| word.starts_with("allocated")).expect(&printed) - 1;
     let scale = [("bytes", 1e0), ("k", 1e3), ("M", 1e6), ("G", 1e9)];
     let (_, scale) = scale.iter().find(|(prefix, _)| words[unit].starts_with(prefix)).expect(&printed);
-    (words[unit - 1].parse::<f64>().expect(&printed) * scale) as u64 / TURNS
+    (words[unit - 1].parse::<f64>().expect(&printed) * scale) as u64
 }
 
 #[test]
@@ -58,4 +62,38 @@ fn an_escape_and_a_guard_copy_no_frames_at_any_depth() {
     for procedure in ["escape", "idle"] {
         assert!(bytes_per_turn(deep, &format!("(at 50 {procedure})")) <= 160, "{procedure}");
     }
+}
+
+#[test]
+fn code_that_was_lukewarm_is_compiled_in_full_once_it_is_busy() {
+    // The littering makes the loop lukewarm, and that may not inline enough of `step` to spare all the pairs.
+    let definitions = "
+        (define (step p) (let ((a (car p)) (b (cdr p))) (cons (modulo (+ (* a 3) (* b 5) 1) 11) (modulo (- (* a a) (* b 7)) 13))))
+        (define (steps i) (car (step (step (step (step (step (step (cons (modulo i 9) 1)))))))))
+        (define (litter) (set! kept (make-vector 4000 0)))
+        (define kept #f)
+        (do ((i 0 (+ i 1))) ((= i 30000)) (litter) (steps i))";
+    let [short, long] = [TURNS, 2 * TURNS]
+        .map(|turns| bytes_allocated(definitions, "(steps i)", &format!("(time (run {turns}))")));
+    assert!(short > TURNS && long < short + TURNS, "{short} {long}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_program_is_compiled_on_another_thread_and_sees_each_redefinition() {
+    let procedure =
+        |n| format!("(define (f{n} x) (if (odd? x) (+ (base x) (* x {n}) 1) (- (base x) {n} x)))\n");
+    let program = format!(
+        "(define (base x) 1) {} (define all (list {}))
+         (define (total) (do ((i 0 (+ i 1)) (sum 0 (fold (lambda (f sum) (+ sum (f i))) sum all))) ((= i 700) sum)))
+         (do ((i 0 (+ i 1))) ((= i 12)) (when (= (modulo i 4) 3) (eval `(define (base x) ,i) (interaction-environment))) (write (total)) (newline))",
+        String::from_iter((0..600).map(procedure)),
+        String::from_iter((0..600).map(|n| format!("f{n} "))),
+    );
+    let names = "(for-each (lambda (task) (display (call-with-input-file (string-append \"/proc/self/task/\" task \"/comm\") read-line)))
+                           (directory-files \"/proc/self/task\"))";
+    let printed = run(&format!("(import (only (srfi 170) directory-files)) {program} {names}"));
+    let (totals, threads) = printed.rsplit_once('\n').expect(&printed);
+    assert_eq!(totals, run_on(&program, &["--no-jit", "main.scm"]).trim_end());
+    assert_eq!(threads.contains("cauda compiler"), std::thread::available_parallelism().unwrap().get() > 1);
 }

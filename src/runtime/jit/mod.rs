@@ -38,17 +38,10 @@ use stubs::Stubs;
 
 /// Longer functions stay in the interpreter, since compiling grows faster than linearly.
 const MAX_INSTRUCTIONS: usize = 4000;
-/// About what compiling a large function spreads over.
-const WORKING_BYTES: usize = 8 << 20;
 
 /// The `Vm` must stay where it is.
 pub fn new_compiler(vm: &Vm) -> Option<Box<dyn Compiler>> {
     let mut backend = Backend::for_this_machine()?;
-    // Compiling touches much fresh memory, a little in each place. An allocator that keeps what is freed
-    // will serve it from here, in huge pages.
-    let room = std::hint::black_box(Vec::<u8>::with_capacity(WORKING_BYTES));
-    crate::platform::memory::expect_heavy_use(room.as_ptr(), room.capacity());
-    drop(room);
     let target = Target {
         host_convention: backend.host_convention(),
         vm: std::ptr::from_ref(vm) as usize,
