@@ -131,3 +131,14 @@ fn completions_and_the_manual_page_know_the_commands() {
     cauda().arg("man").arg(folder.path().join("man1")).assert().success().stdout("");
     assert!(folder.path().join("man1/cauda-trace.1").exists());
 }
+
+#[test]
+fn bytes_and_characters_of_standard_input_can_be_read_in_turn() {
+    let program = "(import (rnrs)) (define bytes (standard-input-port)) (define text (current-input-port))
+                   (define (next) (let* ((byte (read-u8 bytes)) (c (read-char text))) (list byte c)))
+                   (do ((i 0 (+ i 1))) ((= i 40)) (write (next)))";
+    for tier in crate::support::TIERS {
+        let run = cauda().args(tier).args(["-e", program]).write_stdin("ab".repeat(400)).assert();
+        run.success().stdout("(97 #\\b)".repeat(40));
+    }
+}

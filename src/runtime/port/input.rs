@@ -217,6 +217,8 @@ impl Input {
         if self.has_text() || self.bytes.position() == self.bytes.len() {
             return;
         }
+        // A binary port may share this, and has to undo the decoding before it goes on.
+        self.bytes.shut();
         self.settle_encoding_if_begun();
         if self.encoding.is_none() {
             let (encoding, mark_bytes) = Encoding::at_start(&self.bytes, self.ended).unzip();

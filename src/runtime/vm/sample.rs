@@ -96,12 +96,18 @@ impl Code {
         index.checked_sub(1).filter(falls_through).or_else(|| (0..index).rfind(jumps_here)).unwrap_or(index)
     }
 
-    /// Whether profiled native code has to tell `index` from the instruction before: it starts a line, or
-    /// leaves the procedure.
+    /// Whether profiled native code has to tell `index` from what ran before: it starts a line, or control
+    /// enters or leaves the procedure there.
     pub fn starts_stretch(&self, index: usize) -> bool {
-        let (spans, instructions) = (&self.function.spans, &self.function.instructions);
-        matches!(instructions[index], Instr::Call { .. } | Instr::TailCall { .. } | Instr::Return { .. })
-            || spans[self.before(index)].line() != spans[index].line()
+        let (spans, instructions, before) =
+            (&self.function.spans, &self.function.instructions, self.before(index));
+        index == 0
+            || matches!(
+                instructions[index],
+                Instr::Call { .. } | Instr::TailCall { .. } | Instr::Return { .. }
+            )
+            || matches!(instructions[before], Instr::Call { .. })
+            || spans[before].line() != spans[index].line()
     }
 }
 
