@@ -140,8 +140,9 @@ impl Builder<'_> {
         let value = self.emit_with_state(primitive, operands, before);
         ways.push(self.way_after(value, before));
         if self.vm.is_profiled() {
-            // A signal cannot tell who called the primitive.
+            // Later, nothing could tell that this call took the time or the memory.
             self.emit(Op::Poll, &[]);
+            self.emit(Op::Reserve(0), &[]);
         }
         ways
     }
