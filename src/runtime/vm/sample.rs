@@ -21,6 +21,8 @@ use crate::platform::timer::Ticker;
 use crate::platform::whereabouts::{self, Watched};
 use crate::runtime::heap::Heap;
 
+/// Only the command can start a profile, and other builds are smaller without the profiler.
+const IS_BUILT: bool = cfg!(feature = "cli");
 const TICK: Duration = Duration::from_millis(1);
 /// The mean gap between samples of allocation is this part of all allocation so far, within `GAP_BYTES`.
 const GAPS_IN_TOTAL: u64 = 200;
@@ -147,7 +149,7 @@ impl Vm {
     }
 
     pub fn is_profiled(&self) -> bool {
-        self.sampler.is_some()
+        IS_BUILT && self.sampler.is_some()
     }
 
     /// Says what a native function that ends at `end` stands for, from the start of each stretch.
@@ -180,9 +182,11 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn may_need_sample(&self) -> bool {
-        self.sampler
-            .as_ref()
-            .is_some_and(|it| it.borrow().has_ticked.load(Relaxed) || self.runtime.wants_collection())
+        IS_BUILT
+            && self
+                .sampler
+                .as_ref()
+                .is_some_and(|it| it.borrow().has_ticked.load(Relaxed) || self.runtime.wants_collection())
     }
 
     /// Samples the instruction that led to `pc`.

@@ -23,13 +23,13 @@ fn first_work(graph: &Graph, block: BlockId) -> Option<Id> {
 
 pub fn share_tag_tests(graph: &mut Graph) {
     let flow = Flow::of(graph);
-    // Whether a checkpoint holds at the end of each block.
+    // Whether one checkpoint holds at the end of each block. Ways that meet may each have their own.
     let mut is_covered = vec![false; graph.blocks.len()];
     for &block in &flow.order {
         let mut ops = graph[block].nodes.iter().rev().map(|&id| &graph[id].op);
         is_covered[block.index()] = match ops.find(|op| op.has_effect() || matches!(op, Op::Checkpoint)) {
             Some(op) => !op.has_effect(),
-            None => flow.ways_in(block).0.iter().all(|from| is_covered[from.index()]),
+            None => matches!(flow.predecessors(block), [from] if is_covered[from.index()]),
         };
         if is_covered[block.index()]
             && let Some((value, class, _)) = test_of(graph, block)
