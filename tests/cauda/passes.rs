@@ -199,3 +199,10 @@ fn a_character_is_read_and_written_in_line() {
     assert_eq!((count(&listing, "text-in"), count(&listing, "text-out")), (1, 1), "{listing}");
     insta::assert_snapshot!(listing);
 }
+
+#[test]
+fn no_guard_leaves_to_before_a_character_that_has_been_read() {
+    // Both ways on from the read end in an exit, since `missing` is unbound.
+    let listing = run("(define (f in) (read-char in) missing) (disassemble f 'ssa)");
+    assert_eq!((count(&listing, "text-in"), count(&listing, "guard")), (1, 0), "{listing}");
+}

@@ -329,6 +329,12 @@ impl Graph {
         }
     }
 
+    /// Whether a checkpoint, rather than an effect, is the last of those in `block`. `None` if it has neither.
+    pub fn has_checkpoint_last(&self, block: BlockId) -> Option<bool> {
+        let mut ops = self[block].nodes.iter().rev().map(|&id| &self[id].op);
+        ops.find(|op| op.has_effect() || matches!(op, Op::Checkpoint)).map(|op| !op.has_effect())
+    }
+
     /// The type of a float once it is tagged.
     pub fn boxed_float(&self) -> Kinds {
         if self.has_wide_floats { Kinds::FLONUM } else { Kinds::FLOAT }

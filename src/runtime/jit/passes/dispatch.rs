@@ -26,11 +26,8 @@ pub fn share_tag_tests(graph: &mut Graph) {
     // Whether one checkpoint holds at the end of each block. Ways that meet may each have their own.
     let mut is_covered = vec![false; graph.blocks.len()];
     for &block in &flow.order {
-        let mut ops = graph[block].nodes.iter().rev().map(|&id| &graph[id].op);
-        is_covered[block.index()] = match ops.find(|op| op.has_effect() || matches!(op, Op::Checkpoint)) {
-            Some(op) => !op.has_effect(),
-            None => matches!(flow.predecessors(block), [from] if is_covered[from.index()]),
-        };
+        let inherits = || matches!(flow.predecessors(block), [from] if is_covered[from.index()]);
+        is_covered[block.index()] = graph.has_checkpoint_last(block).unwrap_or_else(inherits);
         if is_covered[block.index()]
             && let Some((value, class, _)) = test_of(graph, block)
             && let Some(family) = family(class).filter(|&it| !graph[value].of.is(it))

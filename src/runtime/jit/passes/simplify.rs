@@ -80,8 +80,11 @@ pub fn make_guards(graph: &mut Graph) {
     let flow = Flow::of(graph);
     let mut exits = vec![None; graph.blocks.len()];
     for &block in flow.order.iter().rev() {
+        // The checkpoint that it would have to leave to is further on.
+        if graph.has_checkpoint_last(block) == Some(false) {
+            continue;
+        }
         if let End::Branch(test, [yes, no]) = graph[block].end
-            && test != Test::IsResumed
             && let Some((blame, holds)) =
                 exits[no.index()].zip(Some(true)).or(exits[yes.index()].zip(Some(false)))
         {
