@@ -1,6 +1,6 @@
 //! What native code is spared. Each test counts the bytes that a hot loop allocates, which no clock affects.
 
-use crate::support::{run, run_on};
+use crate::support::run;
 
 const TURNS: u64 = 4_000_000;
 
@@ -94,6 +94,6 @@ fn a_large_program_is_compiled_on_another_thread_and_sees_each_redefinition() {
                            (directory-files \"/proc/self/task\"))";
     let printed = run(&format!("(import (only (srfi 170) directory-files)) {program} {names}"));
     let (totals, threads) = printed.rsplit_once('\n').expect(&printed);
-    assert_eq!(totals, run_on(&program, &["--no-jit", "main.scm"]).trim_end());
+    assert_eq!(totals, crate::support::run_on(&program, &["--no-jit", "main.scm"]).trim_end());
     assert_eq!(threads.contains("cauda compiler"), std::thread::available_parallelism().unwrap().get() > 1);
 }
