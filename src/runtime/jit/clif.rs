@@ -54,6 +54,11 @@ pub fn word(index: usize) -> i32 {
     (index * WORD) as i32
 }
 
+/// From an object with a header to its word `index` after that.
+pub fn payload(tag: u64, index: usize) -> i32 {
+    word(1 + index) - tag as i32
+}
+
 /// Lets `Clif::ins` append to the current block.
 pub struct Append<'b>(FuncCursor<'b>);
 

@@ -5,18 +5,18 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 
-use super::clif::{Clif, word};
+use super::clif::{Clif, payload, word};
 use crate::runtime::heap::layout::{CLOSURE_TAG, OBJECT_TAG, WORD};
 use crate::runtime::vm::native::{offsets, return_op, segment_word, slot};
 
 /// From a continuation to one of its slots.
 pub fn continuation_slot(index: usize) -> i32 {
-    word(1 + index) - CLOSURE_TAG as i32
+    payload(CLOSURE_TAG, index)
 }
 
 /// From a segment to one of its words.
 pub fn in_segment(index: usize) -> i32 {
-    word(1 + index) - OBJECT_TAG as i32
+    payload(OBJECT_TAG, index)
 }
 
 impl Clif {

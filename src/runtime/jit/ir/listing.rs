@@ -41,18 +41,7 @@ impl Graph {
 }
 
 fn has_value(op: &Op) -> bool {
-    !matches!(
-        op,
-        Op::Checkpoint
-            | Op::Stretch
-            | Op::Guard(..)
-            | Op::Poll
-            | Op::PollMachineStack
-            | Op::CountDown(_)
-            | Op::Reserve(_)
-            | Op::Tie(_)
-            | Op::Store(..)
-    )
+    !op.is_bookkeeping() && !matches!(op, Op::Store(..))
 }
 
 impl Listing<'_> {

@@ -343,18 +343,22 @@ impl Op {
 
     /// Whether it has to stay even if nothing uses its value.
     pub fn is_needed(&self) -> bool {
-        self.has_effect()
-            || matches!(
-                self,
-                Op::Checkpoint
-                    | Op::Stretch
-                    | Op::Guard(..)
-                    | Op::Poll
-                    | Op::PollMachineStack
-                    | Op::CountDown(_)
-                    | Op::Reserve(_)
-                    | Op::Tie(_)
-            )
+        self.has_effect() || self.is_bookkeeping()
+    }
+
+    /// Whether it has no value, and no effect that the program can see.
+    pub fn is_bookkeeping(&self) -> bool {
+        matches!(
+            self,
+            Op::Checkpoint
+                | Op::Stretch
+                | Op::Guard(..)
+                | Op::Poll
+                | Op::PollMachineStack
+                | Op::CountDown(_)
+                | Op::Reserve(_)
+                | Op::Tie(_)
+        )
     }
 
     /// Whether its value is an `f64`.

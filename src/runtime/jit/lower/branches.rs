@@ -9,6 +9,7 @@ use crate::runtime::heap::layout::*;
 use crate::runtime::heap::{self, DISPLAY_DEPTH, FIXNUM_MAX, NO_TYPE, Value};
 use crate::runtime::jit::clif::word;
 use crate::runtime::jit::ir::*;
+use crate::runtime::jit::switch::continuation_slot;
 use crate::runtime::vm::native::{ESCAPE_ONLY, control_frame, offsets, slot, special};
 
 /// The kinds that a mask and a tag tell. Each comes before any that is part of it.
@@ -134,7 +135,7 @@ impl Lowering<'_> {
                 let shares = self.clif.ins().icmp(IntCC::Equal, below, newest);
                 self.clif.divert(shares, false, no);
                 let continuation = self.control_word(control_frame::CONTINUATION);
-                let frames = self.clif.load(continuation, word(1 + slot::FRAMES) - CLOSURE_TAG as i32);
+                let frames = self.clif.load(continuation, continuation_slot(slot::FRAMES));
                 self.clif.compare(IntCC::NotEqual, frames, ESCAPE_ONLY.bits())
             }
             _ => unreachable!("{test:?} has other operands, or has gone by now"),

@@ -195,8 +195,13 @@ impl Lowering<'_> {
             }
             _ => stubs.general_call(backend, argc),
         };
-        self.is_refused |= fixed.is_none();
-        self.clif.constant(fixed.unwrap_or(0) as u64)
+        self.address_or_refuse(fixed)
+    }
+
+    /// Without the code that it calls, the function cannot be compiled.
+    pub(super) fn address_or_refuse(&mut self, code: Option<usize>) -> Ssa {
+        self.is_refused |= code.is_none();
+        self.clif.constant(code.unwrap_or(0) as u64)
     }
 
     /// Looks a closure up in `vm::entry_points`.
@@ -338,8 +343,7 @@ impl Lowering<'_> {
         const { assert!(CLOSURE == 1) };
         let Jit { stubs, backend, .. } = self.jit;
         let stub = stubs.call_through(backend, native::leave_control_frame, 0, 0);
-        self.is_refused |= stub.is_none();
-        let stub = self.clif.constant(stub.unwrap_or(0) as u64);
+        let stub = self.address_or_refuse(stub);
         let results = self.clif.call_native(stub, &[callee, value], label);
         self.clif.jump(popped, &results);
         self.clif.switch_to(popped);

@@ -160,8 +160,7 @@ impl Lowering<'_> {
     /// See `End::Throw`.
     pub(super) fn throw(&mut self, args: &[Id]) {
         let (arguments, stub) = (self.values::<2>(args), self.jit.stubs.switch(&mut self.jit.backend));
-        self.is_refused |= stub.is_none();
-        let stub = self.clif.constant(stub.unwrap_or(0) as u64);
+        let stub = self.address_or_refuse(stub);
         self.clif.call_native(stub, &arguments, None);
         self.clif.unreachable();
     }

@@ -8,14 +8,9 @@ use super::Lowering;
 use crate::runtime::heap::layout::*;
 use crate::runtime::heap::offsets::{LIMIT, LOG_END, LOG_TOP, SHORT_NAMES, TOP_AT_STORE};
 use crate::runtime::heap::{Heap, NURSERY_MAX_BYTES, ShortName, Value};
-use crate::runtime::jit::clif::word;
+use crate::runtime::jit::clif::{payload, word};
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::native::offsets::HEAP;
-
-/// From an object with a header to its word `index` after that.
-fn payload(tag: u64, index: usize) -> i32 {
-    word(1 + index) - tag as i32
-}
 
 impl Lowering<'_> {
     pub(super) fn lacks_room(&mut self, words: usize) -> Ssa {

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
 use super::Lowering;
 use crate::runtime::heap::layout::{FIXNUM_SHIFT, Header, Kind, OBJECT_TAG};
 use crate::runtime::heap::{Lane, Value, Window};
-use crate::runtime::jit::clif::word;
+use crate::runtime::jit::clif::payload;
 use crate::runtime::jit::ir::Id;
 
 impl Lowering<'_> {
@@ -20,7 +20,7 @@ impl Lowering<'_> {
         self.need_tag(port, self.graph[args[0]].of, OBJECT_TAG, given_up);
         let is_foreign = self.clif.has_header(port, OBJECT_TAG, Header::new(Kind::Foreign, 0, 0));
         self.clif.divert(is_foreign, false, given_up);
-        let window = self.clif.load(port, word(1 + lane as usize) - OBJECT_TAG as i32);
+        let window = self.clif.load(port, payload(OBJECT_TAG, lane as usize));
         let [start, position, end] =
             [offset_of!(Window, start), offset_of!(Window, position), offset_of!(Window, end)]
                 .map(|offset| self.clif.load(window, offset as i32));

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{Block as Label, InstBuilder, Value as Ssa};
 use super::Lowering;
 use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::{CLOSURE_TAG, PAIR_TAG};
-use crate::runtime::jit::clif::word;
+use crate::runtime::jit::clif::{payload, word};
 use crate::runtime::jit::ir::{Id, Search, Type};
 use crate::runtime::vm::native::{self, MARK_CACHE, MARK_KEY, MARK_NEXT, MARK_VALUE, offsets};
 
@@ -110,7 +110,7 @@ impl Lowering<'_> {
         clif.ins().brif(is_outermost, found, &[default.into()], given_up, &[]);
 
         clif.switch_to(marked);
-        let slot = |index: usize| word(1 + index) - CLOSURE_TAG as i32;
+        let slot = |index: usize| payload(CLOSURE_TAG, index);
         let (own_key, value) = (clif.load(mark, slot(MARK_KEY)), clif.load(mark, slot(MARK_VALUE)));
         let is_wanted = clif.ins().icmp(IntCC::Equal, own_key, key);
         clif.ins().brif(is_wanted, found, &[value.into()], other, &[]);
