@@ -52,15 +52,16 @@ macro_rules! routines {
             std::arch::naked_asm!($resume)
         }
 
-        /// Takes what `resume` does, and then an anchor and a C function. Drops all that `enter` has called,
-        /// resumes, and calls the function with the two results.
+        /// Takes what `resume` does, and then a place on the machine stack. Moves its caller's frame there,
+        /// which drops all that is between, and resumes.
         ///
         /// # Safety
-        /// As for `restart` and `resume`.
+        /// As for `resume`. The place must be below the anchor by at least that frame, whose function must
+        /// keep nothing in it across the call, and must never return.
         #[cfg(feature = "jit")]
         #[unsafe(naked)]
-        pub unsafe extern "C" fn switch() -> ! {
-            std::arch::naked_asm!($switch, $leave, "2:", $resume)
+        pub unsafe extern "C" fn switch() {
+            std::arch::naked_asm!($switch, $resume)
         }
     };
 }
@@ -74,8 +75,7 @@ mod machine {
         call: "mov rdi, rdx; call rsi",
         leave: "pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
         resume: "push rbp; mov rbp, rsp; sub rsp, rcx; mov rax, rdi; mov rcx, rsi; jmp rdx",
-        switch: "mov rsp, r8; lea rbp, [rsp + 48]; push r9; push r9; call 2f
-                 mov rdi, rax; mov rsi, rcx; pop rax; pop rax; call rax"
+        switch: "pop rax; mov rsp, r8; push rax"
     }
 }
 
@@ -113,14 +113,7 @@ mod machine {
                  mov x29, sp
                  sub sp, sp, x5
                  br x4",
-        switch: "mov sp, x6
-                 mov x29, x6
-                 str x7, [sp, #-16]!
-                 bl 2f
-                 ldr x7, [sp], #16
-                 mov x0, x2
-                 mov x1, x3
-                 blr x7"
+        switch: "mov sp, x6"
     }
 }
 

@@ -18,6 +18,10 @@ impl Region {
         self.0.as_ptr()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline]
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
         self.0.as_mut_ptr()

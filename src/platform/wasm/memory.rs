@@ -26,6 +26,10 @@ impl Region {
         self.start.as_ptr()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+
     #[inline]
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
         self.start.as_ptr()

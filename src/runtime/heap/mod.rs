@@ -229,6 +229,22 @@ impl Heap {
         self.top.get() + bytes <= self.limit.get()
     }
 
+    /// Lets `fill` make small objects from the address that it is given, to the one that it returns. `None`
+    /// unless eden has room for `most` bytes.
+    ///
+    /// # Safety
+    /// They must be whole objects, within that room.
+    #[inline(always)]
+    pub unsafe fn fill_eden<T>(
+        &self,
+        most: usize,
+        fill: impl FnOnce(*mut u64) -> Option<(*mut u64, T)>,
+    ) -> Option<T> {
+        let (end, result) = self.has_room(most).then_some(self.top.get() as *mut u64).and_then(fill)?;
+        self.top.set(end as usize);
+        Some(result)
+    }
+
     /// Call this before making `count` things of `size` bytes, where the program chose the count.
     #[inline]
     pub fn check_room(&self, count: usize, size: usize) -> Result<(), TooLarge> {

@@ -11,6 +11,8 @@ pub const CHUNK_BYTES: usize = 256 << 10;
 pub const CHUNK_WORDS: usize = CHUNK_BYTES / WORD;
 /// Chunks come from the system, and go back to it, in slabs.
 const SLAB_BYTES: usize = 4 << 20;
+/// It has small pages, which are much slower to get, for the programs that keep little.
+const FIRST_SLAB_BYTES: usize = 3 * CHUNK_BYTES;
 
 /// Reserves address space. Pages cost memory only once they are touched.
 pub fn reserve(bytes: usize) -> Region {
@@ -38,7 +40,7 @@ pub unsafe fn poison(addresses: Range<usize>) {
 /// The addresses of the whole chunks in a slab.
 fn chunks_in(slab: &Region) -> Range<usize> {
     let start = slab.as_ptr() as usize;
-    start.next_multiple_of(CHUNK_BYTES)..(start + SLAB_BYTES) / CHUNK_BYTES * CHUNK_BYTES
+    start.next_multiple_of(CHUNK_BYTES)..(start + slab.bytes()) / CHUNK_BYTES * CHUNK_BYTES
 }
 
 /// The small old objects. They are allocated in order.
@@ -73,10 +75,8 @@ impl Chunks {
     #[cold]
     fn grow(&mut self) {
         if self.spare.is_empty() {
-            let slab = reserve(SLAB_BYTES);
-            if !self.slabs.is_empty() {
-                expect_heavy_use(slab.as_ptr(), SLAB_BYTES);
-            }
+            let slab = reserve(if self.slabs.is_empty() { FIRST_SLAB_BYTES } else { SLAB_BYTES });
+            expect_heavy_use(slab.as_ptr(), slab.bytes());
             self.spare.extend(chunks_in(&slab).step_by(CHUNK_BYTES));
             self.slabs.push(slab);
         }
@@ -138,7 +138,7 @@ impl Chunks {
     /// What has been taken from the system.
     #[cfg(test)]
     pub fn reserved_bytes(&self) -> usize {
-        self.slabs.len() * SLAB_BYTES
+        self.slabs.iter().map(Region::bytes).sum()
     }
 }
 

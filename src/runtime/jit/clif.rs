@@ -124,6 +124,14 @@ impl Clif {
         block
     }
 
+    /// It takes the results of a native function.
+    pub fn block_for_results(&mut self) -> Block {
+        let block = self.block();
+        self.parameter(block, I64);
+        self.parameter(block, I64);
+        block
+    }
+
     pub fn parameter(&mut self, block: Block, of: Type) -> Value {
         self.function.dfg.append_block_param(block, of)
     }
@@ -176,14 +184,16 @@ impl Clif {
     /// Ends the current block by going to the case for `key`. They are in order, and have the same low bits
     /// as far as `shift`. It makes a jump table where they are close together, and else a search.
     pub fn search(&mut self, key: Value, cases: &[(u64, Block)], shift: u32, otherwise: Block) {
+        let [earlier @ .., (last_bits, last)] = cases else { return self.jump(otherwise, &[]) };
         if cases.len() <= 4 {
-            for &(bits, block) in cases {
+            for &(bits, block) in earlier {
                 let matches = self.compare(IntCC::Equal, key, bits);
                 self.divert(matches, true, block);
             }
-            return self.jump(otherwise, &[]);
+            let matches = self.compare(IntCC::Equal, key, *last_bits);
+            return self.branch(matches, *last, otherwise);
         }
-        let (lowest, span) = (cases[0].0, cases[cases.len() - 1].0 - cases[0].0);
+        let (lowest, span) = (cases[0].0, last_bits - cases[0].0);
         if span >> shift < 8 * cases.len() as u64 {
             let mut table = vec![otherwise; (span >> shift) as usize + 1];
             cases.iter().for_each(|&(bits, block)| table[((bits - lowest) >> shift) as usize] = block);

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use hashbrown::HashMap;
 
 use super::backend::{Backend, MachineCode};
@@ -10,7 +10,8 @@ use super::clif::{Clif, Target, native_signature, signature, word};
 use super::switch::{continuation_slot, in_segment};
 use crate::front::bytecode::CLOSURE;
 use crate::platform::context;
-use crate::runtime::heap::layout::{Header, Kind, OBJECT_TAG};
+use crate::runtime::heap::layout::{ID_SHIFT, OBJECT_TAG};
+use crate::runtime::vm::Address;
 use crate::runtime::vm::native::{
     self, ENTRY_POINTS, Helper, REGISTER_ARGUMENTS, Row, next, offsets, segment_word, slot, special,
 };
@@ -19,8 +20,7 @@ pub struct Stubs {
     pub target: Target,
     runner: MachineCode,
     leave: MachineCode,
-    /// With the runner that it goes on in.
-    switch: Option<[MachineCode; 2]>,
+    switch: Option<MachineCode>,
     /// By their helper and the number that they give it.
     calls: HashMap<(usize, usize), MachineCode>,
 }
@@ -41,7 +41,7 @@ fn restart(clif: &mut Clif, function: usize, argument: Value) {
 
 impl Stubs {
     pub fn new(backend: &mut Backend, target: Target) -> Option<Self> {
-        let (runner, leave) = (runner(backend, target, Start::Next)?, leave(backend, target)?);
+        let (runner, leave) = (runner(backend, target)?, leave(backend, target)?);
         let mut stubs = Stubs { target, runner, leave, switch: None, calls: HashMap::new() };
         (0..ENTRY_POINTS).try_for_each(|argc| stubs.general_call(backend, argc).map(drop))?;
         Some(stubs)
@@ -60,10 +60,9 @@ impl Stubs {
     /// Takes a continuation that has passed `Clif::need_plain_switch` and a value, and does not return.
     pub fn switch(&mut self, backend: &mut Backend) -> Option<usize> {
         if self.switch.is_none() {
-            let after = runner(backend, self.target, Start::Results)?;
-            self.switch = Some([switch(backend, self, after.entry())?, after]);
+            self.switch = switch(backend, self);
         }
-        self.switch.as_ref().map(|stubs| stubs[0].entry())
+        self.switch.as_ref().map(MachineCode::entry)
     }
 
     pub fn general_calls(&self) -> Row {
@@ -115,25 +114,48 @@ impl Stubs {
     }
 }
 
-/// What a runner is given.
-#[derive(PartialEq)]
-enum Start {
-    Next,
-    /// Those of a native function.
-    Results,
+/// Fills the block `returned`, which takes the results of a native function, and passes them to the frames
+/// below for as long as those are native. Ends where one is not, and returns the results there.
+///
+/// It keeps nothing in a register across a call, since resumed code restores nonsense to them.
+fn keep_returning(clif: &mut Clif, returned: Block) -> [Value; 2] {
+    let [found, underflow, slowly] = std::array::from_fn(|_| clif.block());
+    let [value, fp] = clif.parameters(returned);
+    clif.switch_to(returned);
+    let resume = clif.load_resume_point(fp, 0);
+    const { assert!(special::UNDERFLOW.0 == 0) };
+    clif.ins().brif(resume, found, &[fp.into(), resume.into()], underflow, &[]);
+
+    clif.switch_to(underflow);
+    let (frozen, ended) = (clif.load_field(offsets::FROZEN), clif.cold_block());
+    clif.aside(ended, |clif| clif.jump(found, &[fp, resume]));
+    clif.need_segment(frozen, ended);
+    let thawed = clif.thaw(frozen);
+    clif.jump(found, &thawed);
+
+    clif.switch_to(found);
+    let [fp, resume] = std::array::from_fn(|_| clif.parameter(found, I64));
+    let [address, machine_frame] = clif.return_address(resume, slowly);
+    let resume = clif.constant(context::resume as *const () as u64);
+    let results = clif.call_native(resume, &[value, fp, address, machine_frame], None);
+    clif.jump(returned, &results);
+    clif.switch_to(slowly);
+    [value, fp]
 }
 
-/// It keeps nothing in a register across a call, since resumed code restores nonsense to them.
-fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<MachineCode> {
-    let count = if start == Start::Next { 1 } else { 2 };
-    let (mut clif, parameters) = Clif::new(signature(target.host_convention, count, 1), target);
-    let [follow, given, returned, found, underflow, slowly, pending] = std::array::from_fn(|_| clif.block());
+/// Returns the `Next` for a return that `keep_returning` has left.
+fn return_slowly(clif: &mut Clif, [value, fp]: [Value; 2]) -> Value {
+    clif.store_field(fp, offsets::FRAME);
+    clif.call_rust(native::return_slowly as *const (), 0, &[value])
+}
+
+fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
+    let (mut clif, parameters) = Clif::new(signature(target.host_convention, 1, 1), target);
+    let ([follow, given, pending], returned) =
+        (std::array::from_fn(|_| clif.block()), clif.block_for_results());
     let next = clif.parameter(follow, I64);
-    let [value, fp] = std::array::from_fn(|_| clif.parameter(returned, I64));
-    if start == Start::Next {
-        clif.restore_top();
-    }
-    clif.jump(if start == Start::Next { follow } else { returned }, &parameters);
+    clif.restore_top();
+    clif.jump(follow, &parameters);
 
     clif.switch_to(follow);
     for (constant, block) in [(next::RETURN, given), (next::PENDING, pending)] {
@@ -149,28 +171,8 @@ fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<Machine
     let result = clif.load(frame, word(CLOSURE.into()));
     clif.jump(returned, &[result, frame]);
 
-    clif.switch_to(returned);
-    let resume = clif.load_resume_point(fp, 0);
-    const { assert!(special::UNDERFLOW.0 == 0) };
-    clif.ins().brif(resume, found, &[fp.into(), resume.into()], underflow, &[]);
-
-    clif.switch_to(underflow);
-    let (frozen, ended) = (clif.load_field(offsets::FROZEN), clif.block());
-    clif.aside(ended, |clif| clif.jump(found, &[fp, resume]));
-    clif.need_segment(frozen, ended);
-    let thawed = clif.thaw(frozen);
-    clif.jump(found, &thawed);
-
-    clif.switch_to(found);
-    let [fp, resume] = std::array::from_fn(|_| clif.parameter(found, I64));
-    let [address, machine_frame] = clif.return_address(resume, slowly);
-    let resume = clif.constant(context::resume as *const () as u64);
-    let results = clif.call_native(resume, &[value, fp, address, machine_frame], None);
-    clif.jump(returned, &results);
-
-    clif.switch_to(slowly);
-    clif.store_field(fp, offsets::FRAME);
-    let next = clif.call_rust(native::return_slowly as *const (), 0, &[value]);
+    let results = keep_returning(&mut clif, returned);
+    let next = return_slowly(&mut clif, results);
     clif.jump(follow, &[next]);
 
     clif.switch_to(pending);
@@ -179,29 +181,38 @@ fn runner(backend: &mut Backend, target: Target, start: Start) -> Option<Machine
     backend.stub(clif.finish())
 }
 
-/// `after` is a runner that starts with results.
-fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineCode> {
+/// It takes the runner's place on the machine stack, so that the return of the resumed function is predicted.
+fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
+    /// Room for its own machine frame.
+    const FRAME_BYTES: u32 = 128;
+
     let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
-    let ([several, slowly], vm) = (std::array::from_fn(|_| clif.block()), clif.machine());
+    let ([several, slowly], returned, vm) =
+        (std::array::from_fn(|_| clif.cold_block()), clif.block_for_results(), clif.machine());
     let (value, [segment, marks]) = (
         parameters[1],
         [slot::FRAMES, slot::MARKS].map(|index| clif.load(parameters[0], continuation_slot(index))),
     );
     let go = |clif: &mut Clif, frame, [address, machine_frame]: [Value; 2]| {
-        let (anchor, after) = (clif.load(vm, offsets::ANCHOR as i32), clif.constant(after as u64));
+        let anchor = clif.load(vm, offsets::ANCHOR as i32);
+        let place = clif.add(anchor, -i64::from(FRAME_BYTES));
         let switch = clif.constant(context::switch as *const () as u64);
-        clif.call_native(switch, &[value, frame, address, machine_frame, anchor, after], None);
-        clif.unreachable();
+        let results = clif.call_native(switch, &[value, frame, address, machine_frame, place], None);
+        clif.jump(returned, &results);
     };
     let none = clif.constant(0);
     clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
     clif.store(none, vm, offsets::COPIED_WORDS as i32);
     clif.store(marks, vm, offsets::MARKS as i32);
-    let is_one = clif.has_header(segment, OBJECT_TAG, Header::new(Kind::Segment, segment_word::ONE_FRAME, 0));
-    clif.divert(is_one, false, several);
-    let end = clif.end_of_segment(segment);
-    let resume = clif.load_resume_point(end, in_segment(0) - word(1));
-    let to = clif.return_address(resume, several);
+    let header = clif.ins().uload32(MemFlagsData::trusted(), segment, -(OBJECT_TAG as i32));
+    let id = clif.ins().ushr_imm_u(header, i64::from(ID_SHIFT));
+    let resume = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
+    let to = clif.return_address_with(vm, resume, several);
+    let [next, first_word] =
+        [segment_word::NEXT, segment_word::FRAMES].map(|index| clif.load(segment, in_segment(index)));
+    clif.store(next, vm, offsets::FROZEN as i32);
+    let base = clif.constant(stubs.target.stack_base as u64);
+    clif.store(first_word, base, 0);
     go(&mut clif, segment, to);
 
     clif.switch_to(several);
@@ -210,12 +221,15 @@ fn switch(backend: &mut Backend, stubs: &Stubs, after: usize) -> Option<MachineC
     go(&mut clif, fp, to);
 
     clif.switch_to(slowly);
-    clif.store(value, fp, word(CLOSURE.into()));
-    clif.store_field(fp, offsets::FRAME);
-    clif.save_top();
-    let next = clif.constant(next::RETURN as u64);
+    clif.jump(returned, &[value, fp]);
+
+    let results = keep_returning(&mut clif, returned);
+    let next = return_slowly(&mut clif, results);
     restart(&mut clif, stubs.runner(), next);
-    backend.stub(clif.finish())
+    backend
+        .assemble(clif.finish())
+        .filter(|it| it.machine_frame <= FRAME_BYTES)
+        .and_then(|it| backend.load(&it))
 }
 
 fn leave(backend: &mut Backend, target: Target) -> Option<MachineCode> {

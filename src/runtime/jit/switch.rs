@@ -9,6 +9,10 @@ use super::clif::{Clif, payload, word};
 use crate::runtime::heap::layout::{CLOSURE_TAG, OBJECT_TAG, WORD};
 use crate::runtime::vm::native::{offsets, return_op, segment_word, slot};
 
+/// A segment is thawed downwards, this many words at a time. What that copies too much comes from its head, and
+/// goes to the scratch words under the stack's buffer.
+const WORDS_PER_TURN: usize = 1 + segment_word::FRAMES + 1;
+
 /// From a continuation to one of its slots.
 pub fn continuation_slot(index: usize) -> i32 {
     payload(CLOSURE_TAG, index)
@@ -22,11 +26,10 @@ pub fn in_segment(index: usize) -> i32 {
 impl Clif {
     /// Goes to `otherwise` unless a call of `continuation` has only to put its frames in place of the
     /// present ones: it has them, there is no winding to do, and no other continuation needs these.
-    pub fn need_plain_switch(&mut self, continuation: Value, otherwise: Block) {
-        let (vm, flags) = (self.machine(), MemFlagsData::trusted());
+    pub fn need_plain_switch(&mut self, vm: Value, continuation: Value, otherwise: Block) {
+        let watches = self.ins().uload8(I64, MemFlagsData::trusted(), vm, offsets::WATCHES_DEPTH as i32);
         let captured = self.load(vm, offsets::CAPTURED as i32);
-        self.divert(captured, true, otherwise);
-        let mut obstacles = self.ins().uload8(I64, flags, vm, offsets::WATCHES_DEPTH as i32);
+        let mut obstacles = self.ins().bor(watches, captured);
         for (index, register) in [(slot::WINDERS, offsets::WINDERS), (slot::PROMPTS, offsets::PROMPTS)] {
             let (then, now) =
                 (self.load(continuation, continuation_slot(index)), self.load(vm, register as i32));
@@ -44,33 +47,33 @@ impl Clif {
         self.divert(is_object, false, otherwise);
     }
 
-    /// The address of a segment's last word, less `in_segment(0) - WORD`.
-    pub fn end_of_segment(&mut self, segment: Value) -> Value {
-        let length =
-            self.ins().uload32(MemFlagsData::trusted(), segment, (WORD / 2) as i32 - OBJECT_TAG as i32);
-        let bytes = self.ins().ishl_imm_u(length, i64::from(WORD.ilog2()));
-        self.ins().iadd(segment, bytes)
-    }
-
     /// As `Vm::thaw`. Returns the frame pointer, and its resume point, which is all that the last word of
     /// a segment holds.
     pub fn thaw(&mut self, segment: Value) -> [Value; 2] {
         let next = self.load(segment, in_segment(segment_word::NEXT));
         self.store_field(next, offsets::FROZEN);
-        let (end, base) = (self.end_of_segment(segment), self.constant(self.target().stack_base as u64));
-        let (start, [turn, done]) =
-            (self.add(segment, word(segment_word::FRAMES + 1).into()), [(); 2].map(|()| self.next_block()));
-        let distance = self.ins().isub(base, start);
-        self.jump(turn, &[start]);
+        let length =
+            self.ins().uload32(MemFlagsData::trusted(), segment, (WORD / 2) as i32 - OBJECT_TAG as i32);
+        let bytes = self.ins().ishl_imm_u(length, i64::from(WORD.ilog2()));
+        // An index from here counts from the newest resume point in the segment, and from `fp` in the buffer.
+        let (end, last) = (self.ins().iadd(segment, bytes), in_segment(0) - word(1));
+        let origin = self.constant((self.target().stack_base - (1 + segment_word::FRAMES) * WORD) as u64);
+        let (fp, resume) = (self.ins().iadd(origin, bytes), self.load(end, last));
+        self.store(resume, fp, 0);
+        let (base, [turn, done]) =
+            (self.constant(self.target().stack_base as u64), [(); 2].map(|()| self.next_block()));
+        self.jump(turn, &[end, fp]);
         self.switch_to(turn);
-        let from = self.parameter(turn, I64);
-        let (copied, to) = (self.load(from, -(OBJECT_TAG as i32)), self.ins().iadd(from, distance));
-        self.store(copied, to, 0);
-        let (onward, has_more) =
-            (self.add(from, WORD as i64), self.ins().icmp(IntCC::UnsignedLessThan, from, end));
-        self.ins().brif(has_more, turn, &[onward.into()], done, &[]);
+        let [from, to] = [(); 2].map(|()| self.parameter(turn, I64));
+        for index in 1..=WORDS_PER_TURN {
+            let copied = self.load(from, last - word(index));
+            self.store(copied, to, -word(index));
+        }
+        let [from, to] = [from, to].map(|it| self.add(it, (-word(WORDS_PER_TURN)).into()));
+        let has_more = self.ins().icmp(IntCC::UnsignedGreaterThan, to, base);
+        self.ins().brif(has_more, turn, &[from.into(), to.into()], done, &[]);
         self.switch_to(done);
-        [self.ins().iadd(end, distance), copied]
+        [fp, resume]
     }
 
     pub fn load_resume_point(&mut self, frame: Value, offset: i32) -> Value {
@@ -79,8 +82,12 @@ impl Clif {
 
     /// The return address and the machine frame of a resume point. Goes to `otherwise` if it has no machine code.
     pub fn return_address(&mut self, resume: Value, otherwise: Block) -> [Value; 2] {
-        let flags = MemFlagsData::trusted();
-        let ops = self.load_field(offsets::OPS);
+        let vm = self.field(0);
+        self.return_address_with(vm, resume, otherwise)
+    }
+
+    pub fn return_address_with(&mut self, vm: Value, resume: Value, otherwise: Block) -> [Value; 2] {
+        let (flags, ops) = (MemFlagsData::trusted(), self.load(vm, offsets::OPS as i32));
         let op = self.ins().iadd(ops, resume);
         let kind = self.ins().load(I8, flags, op, return_op::KIND_AT);
         let is_native = self.ins().icmp_imm_u(IntCC::Equal, kind, i64::from(return_op::KIND));

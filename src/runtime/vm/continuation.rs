@@ -40,7 +40,7 @@ use control_frame::{CONTINUATION, OLDER};
 
 /// Frames that were copied stay in the buffer too, which spares native code its machine stack. They are
 /// dropped once this many words have been copied from it, or a loop above them would copy them on each turn.
-const MAX_COPIED_WORDS: usize = 512;
+pub const MAX_COPIED_WORDS: usize = 512;
 /// Unless there are no more than this many.
 const ALWAYS_KEPT_WORDS: usize = 16;
 

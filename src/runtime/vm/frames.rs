@@ -25,6 +25,12 @@ pub fn first_word(resume: Address, tail_call: Address) -> Word {
     u64::from(tail_call.0) << 32 | u64::from(resume.0)
 }
 
+/// `word` with another resume point. It keeps its tail call.
+#[inline(always)]
+pub fn returning_to(resume: Address, word: Word) -> Word {
+    first_word(resume, Address((word >> 32) as u32))
+}
+
 /// A frame that waits for the one above it.
 #[derive(Clone, Copy)]
 pub struct Frame {

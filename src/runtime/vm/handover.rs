@@ -7,11 +7,11 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{Ordering, fence};
 
-use super::continuation::{Continuation, control_frame};
+use super::continuation::{Continuation, MAX_COPIED_WORDS, control_frame};
 use super::frames::resume_point;
 use super::native::{Cause, SideExit};
 use super::op::{Kind, special};
-use super::stack::{ACTIVE_WORDS, SHALLOW_WORDS};
+use super::stack::ACTIVE_WORDS;
 use super::{Control, Flow, Vm, Word};
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
 use crate::platform::{context, whereabouts};
@@ -81,19 +81,28 @@ pub extern "C" fn list_of_values<'h>(vm: &'h Vm, packed: Value<'h>) -> u64 {
 /// # Safety
 /// It must be a frame in the buffer, above its base.
 pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word) -> u64 {
-    let is_first = vm.stack.copied_words.get() == 0;
+    let (stack, words) = (&vm.stack, vm.stack.words_below(frame));
+    if stack.copied_words.get() == 0
+        && stack.captured.get().is_null()
+        && words <= MAX_COPIED_WORDS
+        // SAFETY: the caller vouches for the frame.
+        && let Some(chain) = unsafe { vm.copy_each_frame(frame) }
+    {
+        stack.copied_words.set(words);
+        return chain.bits();
+    }
+    // SAFETY: as above.
+    unsafe { frames_below_together(vm, frame) }
+}
+
+/// # Safety
+/// As for `frames_below`.
+#[inline(never)]
+unsafe extern "C" fn frames_below_together(vm: &Vm, frame: *mut Word) -> u64 {
     if vm.prefers_copy(frame) {
         return Value::ABSENT.bits();
     }
     // SAFETY: the caller vouches for the frame.
-    if is_first
-        && vm.stack.words_below(frame) > SHALLOW_WORDS
-        && vm.stack.captured.get().is_null()
-        && let Some(chain) = unsafe { vm.copy_each_frame(frame) }
-    {
-        return chain.bits();
-    }
-    // SAFETY: as above.
     after_allocating(vm, unsafe { vm.frames_below(frame) })
 }
 

@@ -3,12 +3,17 @@
 //!
 //! Most segments are soon garbage, so making one only copies. Its dead registers hold anything until a
 //! collection meets it, and its frames are counted when someone asks.
+//!
+//! Native code can go on from a segment that it has made of one frame, without thawing that. The id in the header
+//! of such a segment is the index of its resume point, and that of any other is zero.
 
 use std::cell::Cell;
 
 use super::Word;
 use super::code::CodeTable;
-use crate::runtime::heap::layout::WORD;
+use super::frames::{resume_point, resume_word, returning_to};
+use super::op::{Address, special};
+use crate::runtime::heap::layout::{Header, Kind, OBJECT_TAG, WORD};
 use crate::runtime::heap::{Heap, Segment, Value};
 
 /// The totals of a chain have to fit in one word.
@@ -20,8 +25,6 @@ pub mod segment_word {
     /// frames in them, or zero until that is known. So it looks like a fixnum.
     pub const TOTALS: usize = 1;
     pub const FRAMES: usize = 2;
-    /// The id in the header of a segment that native code has made for one frame, and can resume in place.
-    pub const ONE_FRAME: u32 = 1;
 }
 use segment_word::{FRAMES, NEXT, TOTALS};
 
@@ -30,7 +33,7 @@ pub struct FrozenSegment<'h>(Segment<'h>);
 
 impl<'h> FrozenSegment<'h> {
     /// What a segment takes for a frame of one word.
-    pub const MAX_BYTES_PER_WORD: usize = (1 + FRAMES + 2) * WORD;
+    const MAX_BYTES_PER_WORD: usize = (1 + FRAMES + 2) * WORD;
 
     /// Copies `words`, with `oldest` and `newest` in place of the first and the last.
     ///
@@ -46,6 +49,52 @@ impl<'h> FrozenSegment<'h> {
             frames.write(oldest);
             frames.add(words.len() - 1).write(newest);
             FrozenSegment(segment)
+        }
+    }
+
+    /// Makes a segment of each frame between `bottom` and `top`, and returns the newest. `size_at` gives the words
+    /// of the frame that waits at a resume point. `None` if eden lacks the room, or a size is zero or large.
+    ///
+    /// # Safety
+    /// They must be frames, which return to the chain `next`.
+    #[inline(always)]
+    pub unsafe fn of_each_frame(
+        heap: &'h Heap,
+        next: Value<'h>,
+        [bottom, mut top]: [*const Word; 2],
+        size_at: impl Fn(Address) -> usize,
+    ) -> Option<Value<'h>> {
+        // SAFETY: the frames fit in the room. `Mutator::trace_segment` makes values of their words before they
+        // are traced.
+        unsafe {
+            let older_bytes = Self::from_chain(next).map_or(0, Self::bytes_in_chain);
+            let most = top.offset_from_unsigned(bottom) * Self::MAX_BYTES_PER_WORD;
+            heap.fill_eden(most, |mut start| {
+                let newest = Value::from_bits(start as u64 + OBJECT_TAG);
+                loop {
+                    let (head, resume) = (start.add(1), resume_point(*top));
+                    head.add(TOTALS).write((older_bytes + top.byte_offset_from_unsigned(bottom)) as u64);
+                    // With a case for each size, where the next segment goes is predicted and not waited for.
+                    (top, start) = match size_at(resume) {
+                        1 => freeze_frame::<1>(top, resume, start),
+                        2 => freeze_frame::<2>(top, resume, start),
+                        3 => freeze_frame::<3>(top, resume, start),
+                        4 => freeze_frame::<4>(top, resume, start),
+                        5 => freeze_frame::<5>(top, resume, start),
+                        6 => freeze_frame::<6>(top, resume, start),
+                        7 => freeze_frame::<7>(top, resume, start),
+                        8 => freeze_frame::<8>(top, resume, start),
+                        9 => freeze_frame::<9>(top, resume, start),
+                        10 => freeze_frame::<10>(top, resume, start),
+                        _ => return None,
+                    };
+                    if top == bottom {
+                        head.add(NEXT).write(next.bits());
+                        return Some((start, newest));
+                    }
+                    head.add(NEXT).write(start as u64 + OBJECT_TAG);
+                }
+            })
         }
     }
 
@@ -81,19 +130,6 @@ impl<'h> FrozenSegment<'h> {
         unsafe { Value::from_bits(self.head()[NEXT].get()) }
     }
 
-    /// For a new segment that is to be linked to so many more words of frames.
-    #[inline(always)]
-    pub fn add_words_below(self, words: usize) {
-        self.head()[TOTALS].update(|totals| totals + (words * WORD) as u64);
-    }
-
-    /// # Safety
-    /// It must be young, and its oldest frame must return to the chain `next`.
-    #[inline(always)]
-    pub unsafe fn set_next(self, next: Value<'h>) {
-        self.head()[NEXT].set(next.bits());
-    }
-
     #[inline(always)]
     pub fn words(self) -> &'h [Word] {
         // SAFETY: the frames change only in a collection, which `'h` rules out.
@@ -107,6 +143,29 @@ impl<'h> FrozenSegment<'h> {
 
     fn counted_frames(self) -> Option<usize> {
         ((self.head()[TOTALS].get() >> 32) as usize).checked_sub(1)
+    }
+}
+
+/// Fills in a segment at `start`, all but its head, for the frame that ends at `top`. Returns where the frame
+/// starts and where the segment ends.
+///
+/// # Safety
+/// The frame must have `SIZE` words, and there must be room.
+#[inline(always)]
+unsafe fn freeze_frame<const SIZE: usize>(
+    top: *const Word,
+    resume: Address,
+    start: *mut Word,
+) -> (*const Word, *mut Word) {
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        let (from, to) = (top.sub(SIZE), start.add(1 + FRAMES));
+        start.write(Header::new(Kind::Segment, 0, FRAMES + SIZE + 1).0);
+        to.write(returning_to(special::UNDERFLOW, *from));
+        // Word by word: a wider load of words that were just stored would have to wait for them.
+        (1..SIZE).for_each(|index| to.add(index).write(from.add(index).read_volatile()));
+        to.add(SIZE).write(resume_word(resume));
+        (from, to.add(SIZE + 1))
     }
 }
 

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 
 use super::call::MAX_ARGUMENTS;
-use super::frames::{first_word, resume_point, resume_word};
+use super::frames::{resume_point, resume_word, returning_to};
 use super::op::{Address, special};
 use super::segment::{FrozenSegment, words_in_chain};
 use super::{Flow, Register, Vm, Word};
@@ -28,6 +28,7 @@ const SCRATCH_WORDS: usize = 256;
 pub const SHALLOW_WORDS: usize = 16;
 const MIN_SEGMENT_WORDS: usize = 4;
 const SEGMENT_GROWTH: usize = 8;
+const FINE_SEGMENT_WORDS: usize = 256;
 /// Segments of this size are large objects, which collections do not copy.
 const MAX_SEGMENT_WORDS: usize = 8192;
 
@@ -147,12 +148,6 @@ impl Stack {
     }
 }
 
-/// `word` with another resume point. It keeps its tail call.
-#[inline(always)]
-fn returning_to(resume: Address, word: Word) -> Word {
-    first_word(resume, Address(TailCall::of(word).0))
-}
-
 /// A stopped run, kept while the machine does another.
 pub struct SetAside {
     /// Its frames, marks, winders and prompts.
@@ -196,14 +191,24 @@ impl Vm {
     unsafe fn copy_in_pieces<'h>(&'h self, mut chain: Value<'h>, words: &[Word]) -> Value<'h> {
         let mut ends = smallvec::SmallVec::<[usize; 8]>::new();
         let (mut above, mut wanted) = (words.len() - 1, MIN_SEGMENT_WORDS);
+        // A coroutine splits each segment that it thaws, and soon drops them all.
+        let is_fine = self.runtime.has_room(2 * size_of_val(words)) || words.len() < 2 * MAX_SEGMENT_WORDS;
+        let largest = if is_fine { FINE_SEGMENT_WORDS } else { MAX_SEGMENT_WORDS };
+        // The frames of a recursion are alike, and then the size of the next need not be waited for.
+        let (mut known, mut size) = (None, 0);
         while above > 0 {
             ends.push(above);
             let goal = above.saturating_sub(wanted);
             while goal > 0 && above > goal {
-                above = self.code.frame_below(words, above).map_or(0, |frame| frame.start);
+                let resume = resume_point(words[above]);
+                if Some(resume) != known {
+                    size = self.code.frame_below(words, above).map_or(above, |frame| frame.size);
+                    known = (resume.0 >= special::END.0).then_some(resume);
+                }
+                above -= size;
             }
             above = above.min(goal);
-            wanted = (wanted * SEGMENT_GROWTH).min(MAX_SEGMENT_WORDS);
+            wanted = (wanted * SEGMENT_GROWTH).min(largest);
         }
         let mut start = 0;
         while let Some(end) = ends.pop() {
@@ -215,31 +220,19 @@ impl Vm {
     }
 
     /// `copy_frames` for all that are below `top`, with a segment for each. A coroutine mostly switches again
-    /// before it has returned through many, and then none is copied twice. `None` if eden lacks the room.
+    /// before it has returned through many, and then none is copied twice. `None` if eden lacks the room, or
+    /// unless all are small native frames.
     ///
     /// # Safety
     /// `top` must be a frame in the buffer, above its base.
     #[inline(always)]
     pub(super) unsafe fn copy_each_frame(&self, top: *mut Word) -> Option<Value<'_>> {
-        let (frozen, mut above) = (self.stack.frozen.get(), self.stack.words_below(top));
-        if !self.runtime.has_room(above * FrozenSegment::MAX_BYTES_PER_WORD) {
-            return None;
-        }
-        // SAFETY: each piece is one frame, and all the segments are young until they have been linked.
+        let (frozen, bottom, sites) = (self.stack.frozen.get(), self.stack.base, &self.code.sites[..]);
+        // SAFETY: the caller vouches for the frames, and the buffer has scratch words below it.
         unsafe {
-            let words = std::slice::from_raw_parts(self.stack.base, above + 1);
-            let (mut newest, mut previous) = (None, None::<FrozenSegment>);
-            while above > 0 {
-                let start = self.code.frame_below(words, above).map_or(0, |frame| frame.start);
-                let segment = self.segment(frozen, words.get_unchecked(start..=above));
-                segment.add_words_below(start);
-                match previous.replace(segment) {
-                    Some(previous) => previous.set_next(segment.value()),
-                    None => newest = Some(segment.value()),
-                }
-                above = start;
-            }
-            newest
+            FrozenSegment::of_each_frame(&self.runtime, frozen, [bottom, top], |it| {
+                sites.get(it.index()).map_or(0, |it| it.native_size.into())
+            })
         }
     }
 

@@ -347,6 +347,13 @@ impl Vm {
         } else {
             compiled.frames.iter().for_each(|frames| self.code.note_unrecorded_tail_calls(&frames.codes));
             self.tier.instructions += compiled.instructions;
+            // What made its procedure hot was the loop, which now has code of its own.
+            if index.is_some()
+                && self.tier.eagerness == Eagerness::WhenHot
+                && self.version(code.header).is_none()
+            {
+                self.set_hot(code.header, false);
+            }
         }
         let native = compiled.entry;
         self.runtime.count_outside(compiled.bytes);

@@ -12,9 +12,9 @@ const BYTES_PER_LOG_ENTRY: usize = 32;
 const MIN_GROWTH_BYTES: usize = 12 << 20;
 /// Address space to leave for what is not in the heap, and for what passes a limit before it is noticed.
 const HEADROOM_BYTES: usize = 128 << 20;
-/// While ageing does not pay, only this much stays young. It is what is nearest to the stack, such as the
+/// While ageing does not pay, only one part in this many stays young. It is what is nearest to the stack, such as the
 /// end of a queue or a stream, which once old would keep alive all that is added after it.
-const FEW_SURVIVOR_BYTES: usize = 32 << 10;
+const FEW_SURVIVORS: usize = 32;
 /// How many collections pass before ageing is tried again.
 const AGEING_PAUSE: u32 = 16;
 /// However little is promoted, a full collection comes once this many times the old generation has been
@@ -59,7 +59,7 @@ impl Policy {
 
     /// How much of eden may stay young in the next collection. The rest of what is alive is promoted.
     pub(super) fn survivor_bytes(&self) -> usize {
-        if self.collections_until_ageing > 0 { FEW_SURVIVOR_BYTES } else { self.eden_bytes / 2 }
+        self.eden_bytes / if self.collections_until_ageing > 0 { FEW_SURVIVORS } else { 2 }
     }
 }
 
@@ -167,13 +167,14 @@ impl Heap {
         let policy = &mut self.policy;
         // Scanning a large object costs a fraction of copying as much in small ones.
         let work = survival.copied + survival.kept / 8;
+        let is_wasted =
+            survival.aged > policy.eden_bytes / FEW_SURVIVORS && survival.aged_alive > survival.aged / 2;
         if work > policy.eden_bytes / 128 {
             let most = (policy.max_bytes / 4).clamp(EDEN_MIN_BYTES, EDEN_MAX_BYTES);
             policy.eden_bytes = (policy.eden_bytes * 2).min(most);
         } else if work < policy.eden_bytes / 1024 {
             policy.eden_bytes = (policy.eden_bytes / 2).max(EDEN_MIN_BYTES);
         }
-        let is_wasted = survival.aged > FEW_SURVIVOR_BYTES && survival.aged_alive > survival.aged / 2;
         policy.collections_until_ageing =
             if is_wasted { AGEING_PAUSE } else { policy.collections_until_ageing.saturating_sub(1) };
     }

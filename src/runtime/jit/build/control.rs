@@ -170,7 +170,7 @@ impl Builder<'_> {
     fn capture_at_once(&mut self, request: Request) -> Vec<Way> {
         let (mut frames, mut ways) = (self.emit(Op::FramesBelow, &[]), Vec::new());
         if request.waiting.newest.is_some() {
-            frames = self.emit_with_state(Op::Capture, &[frames], &request.waiting);
+            frames = self.emit_with_state(Op::Capture(0), &[frames], &request.waiting);
             let [Some(resumed), Some(onward)] = self.branch(Test::IsResumed, &[], 0.5) else { return ways };
             self.switch_to(resumed);
             self.checkpoint(&request.waiting.returning(frames));

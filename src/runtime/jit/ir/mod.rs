@@ -344,7 +344,7 @@ impl Graph {
     pub fn may_leave(&self, id: Id) -> bool {
         match &self[id].op {
             Op::BoxFloat => !self.has_wide_floats,
-            Op::PollMachineStack | Op::CountDown(_) | Op::FramesBelow | Op::Capture => true,
+            Op::PollMachineStack | Op::CountDown(_) | Op::FramesBelow | Op::Capture(_) => true,
             op => matches!(op, Op::Guard(..) | Op::Poll | Op::Reserve(_) | Op::Store(_, true) | Op::Call(_)),
         }
     }

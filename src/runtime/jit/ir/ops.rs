@@ -63,7 +63,8 @@ pub enum Op {
     FramesBelow,
     /// Takes that chain, and gives one that has its state on top. It is last in a block that ends in
     /// `Test::IsResumed`, and passes take it for a call, since it gives a value again for each return there.
-    Capture,
+    /// It also does a `Reserve` of so many words, for the other way.
+    Capture(usize),
     /// The continuation that `Test::SharesContinuation` has found.
     SharedContinuation,
     ValueCount,
@@ -338,7 +339,7 @@ impl Op {
 
     /// Whether Scheme code runs meanwhile, so that no machine register keeps its value.
     pub fn is_call(&self) -> bool {
-        matches!(self, Op::Call(_) | Op::Capture | Op::Opaque)
+        matches!(self, Op::Call(_) | Op::Capture(_) | Op::Opaque)
     }
 
     /// Whether it has to stay even if nothing uses its value.

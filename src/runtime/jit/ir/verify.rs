@@ -38,7 +38,7 @@ impl Graph {
                 covered = matches!(self[id].op, Op::Checkpoint) || covered && !self[id].op.has_effect();
                 let is_last = self[block].nodes.last() == Some(&id);
                 let forks = is_last && matches!(self[block].end, End::Branch(Test::IsResumed, _));
-                if matches!(self[id].op, Op::Capture) != forks {
+                if matches!(self[id].op, Op::Capture(_)) != forks {
                     return fail(format!("v{} and the test for a resumption have come apart", id.0));
                 }
                 if homes[id.index()].replace(block).is_some() {

@@ -4,7 +4,7 @@
 //! jumps back, so deep recursion uses no machine stack and suffers no mispredicted returns.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block as Label, InstBuilder, MemFlagsData, Value as Ssa};
 
 use super::Lowering;
@@ -37,17 +37,12 @@ pub struct Calls {
     continuations: Vec<Label>,
     /// Takes the same, and goes where the frame returns to.
     dispatch: Option<Label>,
+    /// The same for a frame that returns to a frozen one, in a function that freezes those of its own jumps.
+    underflow: Option<Label>,
 }
 
-fn is_own(graph: &Graph, id: Id) -> bool {
+pub fn is_own(graph: &Graph, id: Id) -> bool {
     matches!(&graph[id].op, Op::Call(call) if matches!(call.callee, Callee::Own))
-}
-
-fn label_with_results(clif: &mut Clif) -> Label {
-    let label = clif.block();
-    clif.parameter(label, I64);
-    clif.parameter(label, I64);
-    label
 }
 
 impl Calls {
@@ -60,14 +55,19 @@ impl Calls {
     ) -> Calls {
         let nodes = flow.order.iter().flat_map(|&block| &graph[block].nodes);
         let mut waiting = Vec::from_iter(
-            nodes.filter(|&&id| graph[id].op.is_call() && graph[id].state.is_some()).map(|&id| (id, None)),
+            nodes
+                .clone()
+                .filter(|&&id| graph[id].op.is_call() && graph[id].state.is_some())
+                .map(|&id| (id, None)),
         );
         waiting.sort_by_key(|call| !is_own(graph, call.0));
         let continuations = Vec::from_iter(
-            waiting.iter().filter(|call| is_own(graph, call.0)).map(|_| label_with_results(clif)),
+            waiting.iter().filter(|call| is_own(graph, call.0)).map(|_| clif.block_for_results()),
         );
-        let dispatch = (!continuations.is_empty()).then(|| label_with_results(clif));
-        Calls { start, first: reserve(waiting.len()), waiting, continuations, dispatch }
+        let dispatch = (!continuations.is_empty()).then(|| clif.block_for_results());
+        let freezes = nodes.clone().any(|&id| matches!(graph[id].op, Op::FramesBelow));
+        let underflow = dispatch.filter(|_| freezes).map(|_| clif.block_for_results());
+        Calls { start, first: reserve(waiting.len()), waiting, continuations, dispatch, underflow }
     }
 }
 
@@ -147,6 +147,10 @@ impl Lowering<'_> {
         self.calls.waiting.iter().position(|call| call.0 == id)
     }
 
+    pub(super) fn resume_address(&self, point: usize) -> Address {
+        NativeFrames::address(self.calls.first, point)
+    }
+
     /// That of the call whose return address a resume point has, unless it is a jump's.
     pub(super) fn label_of(point: usize) -> usize {
         JUMPS_LABEL + 1 + point
@@ -158,7 +162,7 @@ impl Lowering<'_> {
         let (size, state) = (words.end(), self.frame_state(id, |_, _| unreachable!("all have been saved")));
         let dead = (0..size).filter(|&word| !words.is_taken(word)).collect();
         self.calls.waiting[point].1 = Some(ResumePoint { state, size, dead });
-        self.start_frame(size.into(), NativeFrames::address(self.calls.first, point), tail_call);
+        self.start_frame(size.into(), self.resume_address(point), tail_call);
         size.into()
     }
 
@@ -262,6 +266,12 @@ impl Lowering<'_> {
             }
             self.clif.search(resume, &cases, NativeFrames::address(Address(0), 1).0.ilog2(), really);
             self.clif.switch_to(really);
+            if let Some(underflow) = self.calls.underflow {
+                let (other, results) = (self.clif.next_block(), results.map(Into::into));
+                const { assert!(special::UNDERFLOW.0 == 0) };
+                self.clif.ins().brif(resume, other, &[], underflow, &results);
+                self.clif.switch_to(other);
+            }
         }
         self.clif.ins().return_(&results);
     }
@@ -281,6 +291,15 @@ impl Lowering<'_> {
         if let Some(dispatch) = self.calls.dispatch {
             self.clif.switch_to(dispatch);
             self.dispatch(self.clif.parameters(dispatch));
+        }
+        if let Some((underflow, dispatch)) = self.calls.underflow.zip(self.calls.dispatch) {
+            let ([value, fp], ended) = (self.clif.parameters(underflow), self.clif.cold_block());
+            self.clif.aside(ended, |clif| clif.ins().return_(&[value, fp]));
+            self.clif.switch_to(underflow);
+            let frozen = self.clif.load_field(offsets::FROZEN);
+            self.clif.need_segment(frozen, ended);
+            let [fp, _] = self.clif.thaw(frozen);
+            self.clif.jump(dispatch, &[value, fp]);
         }
         let jumps = self.calls.continuations.len();
         let labels = (0..self.calls.waiting.len())
@@ -321,7 +340,7 @@ impl Lowering<'_> {
         [value, callee]: [Ssa; 2],
         label: Option<usize>,
     ) -> [Ssa; 2] {
-        let (slowly, popped) = (self.clif.next_block(), label_with_results(&mut self.clif));
+        let (slowly, popped) = (self.clif.next_block(), self.clif.block_for_results());
         let frame = self.clif.add(callee, (-word(control_frame::WORDS)).into());
         if control == ControlFrame::Marks {
             // A tail call may have given it a continuation.

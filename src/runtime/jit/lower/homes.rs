@@ -37,6 +37,8 @@ pub struct Situation {
     pub has_polled: bool,
     /// It has allocated, so a loop through here leaves for the VM whenever the nursery fills.
     pub has_allocated: bool,
+    /// See `Lowering::machine`.
+    pub machine: Option<Ssa>,
     /// The result of the operation whose overflow has just been tested.
     pub computed: Option<(FixnumOp, [Id; 2], Ssa)>,
 }
@@ -50,6 +52,7 @@ impl Situation {
             has_machine_stack: false,
             has_polled: false,
             has_allocated: false,
+            machine: None,
             computed: None,
         }
     }
@@ -114,6 +117,11 @@ impl Words {
 impl Lowering<'_> {
     pub(super) fn define(&mut self, id: Id, value: Ssa) {
         self.homes[id.index()] = Home { register: Some(value), word: None };
+    }
+
+    /// The address of the `Vm`, which stays in a register until the next call. As for `value`.
+    pub(super) fn machine(&mut self) -> Ssa {
+        *self.now.machine.get_or_insert_with(|| self.clif.machine())
     }
 
     pub(super) fn address_of_word(&mut self, index: usize) -> Ssa {
@@ -239,6 +247,10 @@ impl Lowering<'_> {
             .now
             .checkpoint
             .filter(|&own| repeated.is_none() && pauses.iter().all(|it| it.now.checkpoint == Some(own)));
+        now.machine = first
+            .now
+            .machine
+            .filter(|&own| repeated.is_none() && pauses.iter().all(|it| it.now.machine == Some(own)));
         let is_inherited = repeated.as_ref().is_none_or(|it| it.is_natural);
         now.has_machine_stack = is_inherited && pauses.iter().all(|it| it.now.has_machine_stack);
         now.has_polled = is_inherited && pauses.iter().all(|it| it.now.has_polled);

@@ -13,8 +13,7 @@ use crate::runtime::jit::ir::*;
 use crate::runtime::vm::native::offsets::HEAP;
 
 impl Lowering<'_> {
-    pub(super) fn lacks_room(&mut self, words: usize) -> Ssa {
-        let top = self.clif.top();
+    pub(super) fn lacks_room(&mut self, top: Ssa, words: usize) -> Ssa {
         if !self.vm.is_profiled() {
             let last = self.vm.runtime.eden_end() - words * WORD;
             return self.clif.compare(IntCC::UnsignedGreaterThan, top, last as u64);
@@ -25,24 +24,34 @@ impl Lowering<'_> {
     }
 
     pub(super) fn reserve(&mut self, words: usize) {
-        let is_full = self.lacks_room(words);
+        let top = self.clif.top();
+        let is_full = self.lacks_room(top, words);
         self.poll_if(is_full);
+        self.run = Some((top, 0));
         self.now.has_allocated = true;
     }
 
     pub(super) fn allocate(&mut self, layout: Layout, fields: &[Id]) -> Ssa {
-        let (start, first) = (self.clif.top(), usize::from(layout.header.is_some()));
+        let (start, at) = self.run.unwrap_or_else(|| (self.clif.top(), 0));
+        let first = at + usize::from(layout.header.is_some());
         if let Some(header) = layout.header {
             let header = self.clif.constant(header.0);
-            self.clif.store(header, start, 0);
+            self.clif.store(header, start, word(at));
         }
         for (index, &field) in (first..).zip(fields) {
             let value = self.value(field);
             self.clif.store(value, start, word(index));
         }
-        let end = self.clif.add(start, word(first + fields.len()).into());
-        self.clif.ins().set_pinned_reg(end);
-        self.clif.add(start, layout.tag as i64)
+        self.run = Some((start, first + fields.len()));
+        self.clif.add(start, i64::from(word(at)) + layout.tag as i64)
+    }
+
+    /// Moves the top of the nursery past the objects that have just been made.
+    pub(super) fn end_run(&mut self) {
+        if let Some((start, words @ 1..)) = self.run.take() {
+            let end = self.clif.add(start, word(words).into());
+            self.clif.ins().set_pinned_reg(end);
+        }
     }
 
     /// A name that is not short takes no room.
@@ -71,7 +80,8 @@ impl Lowering<'_> {
         const { assert!(1 << FIXNUM_SHIFT == WORD) };
         let offset = match place {
             Place::Global(root) => return (self.root_table(), word(root as usize)),
-            Place::Register(register) => return (self.clif.field(register.offset()), 0),
+            Place::Register(Register::Captures) => return (self.clif.field(Register::Captures.offset()), 0),
+            Place::Register(register) => return (self.machine(), register.offset() as i32),
             Place::Car => -(PAIR_TAG as i32),
             Place::Cdr => payload(PAIR_TAG, 0),
             Place::Box | Place::Byte | Place::NarrowChar | Place::Char => payload(OBJECT_TAG, 0),
@@ -156,8 +166,8 @@ impl Lowering<'_> {
         if let Some(value) = value {
             skip_if_young(self, value, false);
         }
-        let (heap, top) = (self.clif.field(HEAP), self.clif.top());
-        self.clif.store(top, heap, TOP_AT_STORE as i32);
+        let (vm, top) = (self.now.machine.unwrap_or_else(|| self.clif.field(0)), self.clif.top());
+        self.clif.store(top, vm, (HEAP + TOP_AT_STORE) as i32);
         if !matches!(place, Place::Global(_)) {
             skip_if_young(self, address, true);
         }
@@ -176,12 +186,13 @@ impl Lowering<'_> {
             Place::Global(root) => self.clif.constant(Heap::log_entry_for_root(root) as u64),
             _ => self.clif.add(address, offset.into()),
         };
-        let (top, end) = (self.clif.load(heap, LOG_TOP as i32), self.clif.load(heap, LOG_END as i32));
+        let (top, end) =
+            (self.clif.load(vm, (HEAP + LOG_TOP) as i32), self.clif.load(vm, (HEAP + LOG_END) as i32));
         let is_full = self.clif.ins().icmp(IntCC::Equal, top, end);
         self.poll_if(is_full);
         self.clif.store(entry, top, 0);
         let top = self.clif.add(top, WORD as i64);
-        self.clif.store(top, heap, LOG_TOP as i32);
+        self.clif.store(top, vm, (HEAP + LOG_TOP) as i32);
         self.clif.jump(done, &[]);
         self.clif.switch_to(done);
     }

@@ -69,6 +69,8 @@ struct Lowering<'l> {
     constants: HashMap<u64, Root>,
     /// The objects among those, and the table of roots, that the current block has loaded since any call.
     loaded: Vec<(Option<Id>, Ssa)>,
+    /// While objects are being made one after another: the top of the nursery, and the words taken since.
+    run: Option<(Ssa, usize)>,
     stretches: Vec<Rc<InlinedFrame>>,
     /// Something stands in the way of compiling this at all.
     is_refused: bool,
@@ -89,11 +91,13 @@ pub fn lower(
         Entry::Adapter(_, argc) => 1 + argc.min(REGISTER_ARGUMENTS),
         Entry::Instruction(..) => 0,
     };
-    let (mut clif, parameters) = Clif::new(native_signature(1 + in_registers), jit.stubs.target);
+    let (mut clif, mut parameters) = Clif::new(native_signature(1 + in_registers), jit.stubs.target);
     let start = clif.block();
-    clif.jump(start, &parameters);
-    clif.switch_to(start);
-    let parameters = Vec::from_iter(parameters.iter().map(|_| clif.parameter(start, I64)));
+    if flow.order.iter().any(|&block| graph[block].nodes.iter().any(|&id| calls::is_own(graph, id))) {
+        clif.jump(start, &parameters);
+        clif.switch_to(start);
+        parameters.fill_with(|| clif.parameter(start, I64));
+    }
     let calls = calls::Calls::new(graph, &flow, &mut clif, start, |count| {
         if job.is_adapter() { Address(0) } else { reserve(vm, count) }
     });
@@ -113,6 +117,7 @@ pub fn lower(
         exits: exits::Exits::default(),
         constants: HashMap::new(),
         loaded: Vec::new(),
+        run: None,
         stretches: Vec::new(),
         is_refused: false,
     };
@@ -148,16 +153,22 @@ impl Lowering<'_> {
         self.enter(id);
         let mut waiting = self.live_across_calls(id);
         for &id in &block.nodes {
+            if !matches!(self.graph[id].op, Op::Allocate(_) | Op::Tie(_) | Op::Load(_) | Op::Fixnum(_)) {
+                self.end_run();
+            }
             if let Op::Call(call) = &self.graph[id].op {
                 if !self.call(id, call, &waiting.pop().unwrap_or_default()) {
                     return;
                 }
-            } else if let (Op::Capture, &End::Branch(_, targets)) = (&self.graph[id].op, &block.end) {
-                return self.capture(id, targets);
+            } else if let (&Op::Capture(words_after), &End::Branch(_, targets)) =
+                (&self.graph[id].op, &block.end)
+            {
+                return self.capture(id, words_after, targets);
             } else if let Some(value) = self.node(id) {
                 self.define(id, value);
             }
         }
+        self.end_run();
         match block.end {
             End::Open => unreachable!("every block has been ended"),
             End::Jump(target) => self.jump(id, target),

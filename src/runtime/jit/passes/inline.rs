@@ -84,10 +84,22 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether it is the receiver of a coroutine's `call/cc`, or makes one. If it is called, its caller's frame
+    /// has to be copied.
+    fn switches(&self, clause: &Code) -> bool {
+        let made = clause.function.instructions.iter().filter_map(|instr| match *instr {
+            Instr::Closure { function, .. } => Some(clause.sibling(function)),
+            _ => None,
+        });
+        made.chain([clause.id]).any(|code| self.vm.keeps_continuations(code))
+    }
+
     /// The benefit for each instruction of inlining `clause`, or why not to.
     fn worth(&mut self, clause: &Code, request: &Request, frequency: f32) -> Result<f32, &'static str> {
         let size = self.size_of(clause);
-        let gains = request.operands.iter().enumerate().any(|(index, &it)| self.is_telling(it, index == 0));
+        let switches = self.switches(clause);
+        let gains = switches
+            || request.operands.iter().enumerate().any(|(index, &it)| self.is_telling(it, index == 0));
         let copies = request.call.scope.codes().filter(|&code| code == clause.id).count();
         let (is_root, instructions) = (self.job.is_call_of(clause), &clause.function.instructions);
         let is_leaf = size <= TINY
@@ -111,7 +123,15 @@ impl Builder<'_> {
             () if !is_root && copies >= if gains { MAX_COPIES } else { 1 } => "it is recursive",
             () if !is_root && own_calls > 0 => "it is recursive",
             () if has_loop && !gains && size > SMALL / 2 => "it has a loop of its own",
-            () if self.sources.instructions + size > if is_leaf { 4 * BUDGET } else { self.budget() } => {
+            () if self.sources.instructions + size
+                > if is_leaf {
+                    4 * BUDGET
+                } else if switches {
+                    BUDGET
+                } else {
+                    self.budget()
+                } =>
+            {
                 self.is_stinted |= self.job.is_lukewarm && frequency >= FREQUENT;
                 "too much has been inlined"
             }
@@ -209,7 +229,7 @@ impl Builder<'_> {
         steps.retain(|(_, _, step, _)| {
             let Step::Inline(clause) = step else { return true };
             let size = self.size_of(clause);
-            let fits = std::mem::take(&mut is_first) || size <= room.max(TINY);
+            let fits = std::mem::take(&mut is_first) || size <= room.max(TINY) || self.switches(clause);
             room = room.saturating_sub(size);
             fits
         });

@@ -23,7 +23,7 @@ fn words_taken(graph: &Graph, id: Id) -> Option<usize> {
     match graph[id].op {
         Op::Allocate(layout) => Some(usize::from(layout.header.is_some()) + graph[id].args.len()),
         Op::SymbolText => Some(size_of::<ShortName>() / WORD),
-        Op::Call(_) | Op::FramesBelow | Op::Capture | Op::Primitive { .. } | Op::ListOfValues => None,
+        Op::Call(_) | Op::FramesBelow | Op::Capture(_) | Op::Primitive { .. } | Op::ListOfValues => None,
         Op::BoxFloat if graph.has_wide_floats => None,
         _ => Some(0),
     }
@@ -45,12 +45,20 @@ fn reserve_room(graph: &mut Graph, flow: &Flow) {
     let mut has_room = vec![false; graph.blocks.len()];
     for &block in &flow.order {
         let ways = flow.predecessors(block);
-        let mut is_reserved =
-            !ways.is_empty() && !flow.is_head(block) && ways.iter().all(|from| has_room[from.index()]);
+        let leaves_room = |from: &BlockId| match graph[*from].end {
+            End::Branch(Test::IsResumed, [_, onward]) => block == onward,
+            _ => has_room[from.index()],
+        };
+        let mut is_reserved = !ways.is_empty() && !flow.is_head(block) && ways.iter().all(leaves_room);
         for id in std::mem::take(&mut graph[block].nodes) {
             let words = words_taken(graph, id);
             if words.is_some_and(|words| words > 0) && !std::mem::replace(&mut is_reserved, true) {
                 graph.append(block, Op::Reserve(from_node[id.index()]), &[], Type::ANY);
+            }
+            if let End::Branch(Test::IsResumed, [_, onward]) = graph[block].end
+                && let Op::Capture(words) = &mut graph[id].op
+            {
+                *words = from_block[onward.index()];
             }
             is_reserved &= words.is_some();
             graph[block].nodes.push(id);
