@@ -84,10 +84,12 @@ pub struct Ticker {
 }
 
 impl Ticker {
-    pub fn every(period: Duration, action: impl Fn() + Send + 'static) -> io::Result<Self> {
+    /// `period` is given how long it has been ticking.
+    pub fn every(period: fn(Duration) -> Duration, action: impl Fn() + Send + 'static) -> io::Result<Self> {
         let (running, ended) = mpsc::channel();
         thread::Builder::new().name("cauda ticker".into()).spawn(move || {
-            while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+            let start = Instant::now();
+            while ended.recv_timeout(period(start.elapsed())) == Err(RecvTimeoutError::Timeout) {
                 action();
             }
         })?;

@@ -116,6 +116,13 @@ pub enum Cause {
     Deep,
 }
 
+impl Cause {
+    /// Whether the VM needs to know which instruction the check was for.
+    pub fn needs_site(self) -> bool {
+        matches!(self, Cause::Guess | Cause::Unreached | Cause::OuterLoop)
+    }
+}
+
 /// Where native code finds things, from the start of the `Vm`.
 pub mod offsets {
     use super::{Vm, offset_of};

@@ -23,7 +23,9 @@ use crate::runtime::heap::Heap;
 
 /// Only the command can start a profile, and other builds are smaller without the profiler.
 const IS_BUILT: bool = cfg!(feature = "cli");
-const TICK: Duration = Duration::from_millis(1);
+/// The gap between samples of time is this part of the run so far, within `TICK`.
+const TICKS_IN_TOTAL: u32 = 50;
+const TICK: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(4));
 /// The mean gap between samples of allocation is this part of all allocation so far, within `GAP_BYTES`.
 const GAPS_IN_TOTAL: u64 = 200;
 const GAP_BYTES: (u64, u64) = (256, 4 << 20);
@@ -122,7 +124,8 @@ impl Vm {
             tick.store(true, Relaxed);
             interrupt.leave_native();
         }))?;
-        let ticker = Ticker::every(TICK, move || thread.find())?;
+        let ticker =
+            Ticker::every(|elapsed| (elapsed / TICKS_IN_TOTAL).clamp(TICK.0, TICK.1), move || thread.find())?;
         self.sampler = Some(Box::new(RefCell::new(Sampler {
             profile: Profile::default(),
             places: Places::default(),

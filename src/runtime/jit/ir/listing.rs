@@ -160,7 +160,7 @@ impl Listing<'_> {
             Op::Transfer { lane, advances: true } => hyphenated(lane),
             Op::Transfer { lane, .. } => format!("peek {}", hyphenated(lane)),
             Op::FramesBelow => "frames-below".into(),
-            Op::Capture(_) => "capture".into(),
+            Op::Capture(words) => format!("capture({words})"),
             Op::SharedContinuation => "shared-continuation".into(),
             Op::ValueCount => "value-count".into(),
             Op::ListOfValues => "list-of-values".into(),

@@ -90,18 +90,15 @@ impl Lowering<'_> {
 
     /// A block that leaves to the last checkpoint.
     pub(super) fn exit(&mut self, mut blame: Blame) -> Label {
-        let is_counted = !matches!(
-            blame.cause,
-            Cause::Routine | Cause::Poll | Cause::Deep | Cause::Busy | Cause::WideFloat
-        ) && !self.job.is_adapter();
-        if !is_counted {
+        let has_site = blame.cause.needs_site() && !self.job.is_adapter();
+        if !has_site {
             blame.site = self.job.owner;
         }
         let checkpoint = self.now.checkpoint.expect("every check has a checkpoint");
         *self.exits.labels.entry((checkpoint, blame)).or_insert_with(|| {
             let (label, (block, state)) =
                 (self.clif.cold_block(), self.exits.checkpoints[checkpoint].clone());
-            let seen = if is_counted { self.vm.feedback(blame.site).seen } else { Seen::default() };
+            let seen = if has_site { self.vm.feedback(blame.site).seen } else { Seen::default() };
             let Blame { site, cause } = blame;
             let exit = self.exits.all.push_mut(Rc::new(SideExit {
                 owner: self.job.owner,
