@@ -145,7 +145,7 @@ impl Vm {
             }
             self.retry();
         }
-        self.sample();
+        self.sample(spent);
         None
     }
 

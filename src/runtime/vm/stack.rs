@@ -28,7 +28,9 @@ const SCRATCH_WORDS: usize = 256;
 pub const SHALLOW_WORDS: usize = 16;
 const MIN_SEGMENT_WORDS: usize = 4;
 const SEGMENT_GROWTH: usize = 8;
+/// Segments grow only to this size when fewer than `MAX_FINE_WORDS` are frozen.
 const FINE_SEGMENT_WORDS: usize = 256;
+const MAX_FINE_WORDS: usize = 1 << 17;
 /// Segments of this size are large objects, which collections do not copy.
 const MAX_SEGMENT_WORDS: usize = 8192;
 
@@ -192,8 +194,7 @@ impl Vm {
         let mut ends = smallvec::SmallVec::<[usize; 8]>::new();
         let (mut above, mut wanted) = (words.len() - 1, MIN_SEGMENT_WORDS);
         // A coroutine splits each segment that it thaws, and soon drops them all.
-        let is_fine = self.runtime.has_room(2 * size_of_val(words)) || words.len() < 2 * MAX_SEGMENT_WORDS;
-        let largest = if is_fine { FINE_SEGMENT_WORDS } else { MAX_SEGMENT_WORDS };
+        let largest = if words.len() < MAX_FINE_WORDS { FINE_SEGMENT_WORDS } else { MAX_SEGMENT_WORDS };
         // The frames of a recursion are alike, and then the size of the next need not be waited for.
         let (mut known, mut size) = (None, 0);
         while above > 0 {

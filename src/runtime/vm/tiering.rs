@@ -15,6 +15,7 @@ use super::code::{Code, CodeTable};
 use super::entry_points::{ENTRY_POINTS, EntryPoints};
 use super::native::{Cause, Compiled, Compiler, CompilerFactory, Listing, NativeFrames, next};
 use super::op::{Address, special};
+use super::poll::PERIOD;
 use super::sample::Activity;
 use super::{Flow, Vm};
 use crate::front::bytecode::Instr;
@@ -217,18 +218,23 @@ impl Vm {
         versions.iter_mut().find(|version| version.start == start)
     }
 
-    /// Notes where a poll found the interpreter.
-    pub(super) fn sample(&mut self) {
+    /// Notes where a poll found the interpreter, which has `spent` so much fuel since the last. Native code
+    /// leaves for each collection, and then that is next to none.
+    pub(super) fn sample(&mut self, spent: i32) {
         if self.tier.eagerness == Eagerness::Never || self.pacing.counts.get() {
             return;
         }
-        self.tier.samples = self.tier.samples.saturating_add(1);
+        let heat = match self.runtime.is_stressed() {
+            true => SAMPLE_HEAT,
+            false => (SAMPLE_HEAT * spent as u32).div_ceil(PERIOD as u32),
+        };
+        self.tier.samples = self.tier.samples.saturating_add(u32::from(heat > SAMPLE_HEAT / 2));
         let (code, index) = self.code.at(self.pc.get());
         let code = code.clone();
-        self.warm(code.header, SAMPLE_HEAT);
+        self.warm(code.header, heat);
         // A loop heats more slowly than its procedure, since compiling that may be enough.
         if let Instr::Loop { target } = code.function.instructions[index] {
-            self.warm(code.address(target as usize), SAMPLE_HEAT / 2);
+            self.warm(code.address(target as usize), heat / 2);
         }
     }
 
