@@ -124,11 +124,12 @@ impl Clif {
         block
     }
 
-    /// It takes the results of a native function.
-    pub fn block_for_results(&mut self) -> Block {
+    /// A block with so many parameters, each a word.
+    pub fn block_taking(&mut self, count: usize) -> Block {
         let block = self.block();
-        self.parameter(block, I64);
-        self.parameter(block, I64);
+        for _ in 0..count {
+            self.parameter(block, I64);
+        }
         block
     }
 

@@ -1,5 +1,7 @@
 //! The fixed pieces of native code: the loop that runs it, the way out, and the calls that need the VM's help.
 
+use std::ops::Range;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
@@ -13,7 +15,8 @@ use crate::platform::context;
 use crate::runtime::heap::layout::{ID_SHIFT, OBJECT_TAG};
 use crate::runtime::vm::Address;
 use crate::runtime::vm::native::{
-    self, ENTRY_POINTS, Helper, REGISTER_ARGUMENTS, Row, next, offsets, segment_word, slot, special,
+    self, ENTRY_POINTS, Helper, MAX_SINGLE_FRAME, REGISTER_ARGUMENTS, Row, next, offsets, segment_word, slot,
+    special,
 };
 
 pub struct Stubs {
@@ -114,45 +117,66 @@ impl Stubs {
     }
 }
 
-/// Fills the block `returned`, which takes the results of a native function, and passes them to the frames
-/// below for as long as those are native. Ends where one is not, and returns the results there.
-///
+/// The loop that passes the results of native functions to the frames below, for as long as those are native.
 /// It keeps nothing in a register across a call, since resumed code restores nonsense to them.
-fn keep_returning(clif: &mut Clif, returned: Block) -> [Value; 2] {
-    let [found, underflow, slowly] = std::array::from_fn(|_| clif.block());
-    let [value, fp] = clif.parameters(returned);
-    clif.switch_to(returned);
-    let resume = clif.load_resume_point(fp, 0);
-    const { assert!(special::UNDERFLOW.0 == 0) };
-    clif.ins().brif(resume, found, &[fp.into(), resume.into()], underflow, &[]);
-
-    clif.switch_to(underflow);
-    let (frozen, ended) = (clif.load_field(offsets::FROZEN), clif.cold_block());
-    clif.aside(ended, |clif| clif.jump(found, &[fp, resume]));
-    clif.need_segment(frozen, ended);
-    let thawed = clif.thaw(frozen);
-    clif.jump(found, &thawed);
-
-    clif.switch_to(found);
-    let [fp, resume] = std::array::from_fn(|_| clif.parameter(found, I64));
-    let [address, machine_frame] = clif.return_address(resume, slowly);
-    let resume = clif.constant(context::resume as *const () as u64);
-    let results = clif.call_native(resume, &[value, fp, address, machine_frame], None);
-    clif.jump(returned, &results);
-    clif.switch_to(slowly);
-    [value, fp]
+struct Returning {
+    /// Takes the results.
+    returned: Block,
+    /// Takes the value, and the newest frozen segment.
+    thawing: Block,
 }
 
-/// Returns the `Next` for a return that `keep_returning` has left.
-fn return_slowly(clif: &mut Clif, [value, fp]: [Value; 2]) -> Value {
-    clif.store_field(fp, offsets::FRAME);
-    clif.call_rust(native::return_slowly as *const (), 0, &[value])
+impl Returning {
+    fn new(clif: &mut Clif) -> Self {
+        Returning { returned: clif.block_taking(2), thawing: clif.block_taking(2) }
+    }
+
+    /// `resume` is given the arguments of `context::resume`, and returns the results.
+    /// Frames of `sizes` are thawed most quickly.
+    /// Ends where the VM has been asked for help, and returns its `Next`.
+    fn fill(
+        self,
+        clif: &mut Clif,
+        sizes: Range<usize>,
+        resume: impl Fn(&mut Clif, [Value; 4]) -> [Value; 2],
+    ) -> Value {
+        let (found, underflow, [ended, slowly]) =
+            (clif.block_taking(3), clif.block(), [(); 2].map(|()| clif.cold_block()));
+        let [value, fp] = clif.parameters(self.returned);
+        clif.switch_to(self.returned);
+        let point = clif.load_resume_point(fp);
+        const { assert!(special::UNDERFLOW.0 == 0) };
+        clif.ins().brif(point, found, &[value, fp, point].map(Into::into), underflow, &[]);
+
+        clif.switch_to(underflow);
+        clif.aside(ended, |clif| clif.jump(found, &[value, fp, point]));
+        let frozen = clif.load_field(offsets::FROZEN);
+        clif.need_segment(frozen, ended);
+        clif.jump(self.thawing, &[value, frozen]);
+
+        let [value, segment] = clif.parameters(self.thawing);
+        let go_on = |clif: &mut Clif, [fp, point]: [Value; 2]| clif.jump(found, &[value, fp, point]);
+        clif.switch_to(self.thawing);
+        clif.thaw_sized(segment, sizes, go_on);
+        let thawed = clif.thaw(segment);
+        go_on(clif, thawed);
+
+        let [value, fp, point] = clif.parameters(found);
+        clif.switch_to(found);
+        let [address, machine_frame] = clif.return_address(point, slowly);
+        let results = resume(clif, [value, fp, address, machine_frame]);
+        clif.jump(self.returned, &results);
+
+        clif.switch_to(slowly);
+        clif.store_field(fp, offsets::FRAME);
+        clif.call_rust(native::return_slowly as *const (), 0, &[value])
+    }
 }
 
 fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     let (mut clif, parameters) = Clif::new(signature(target.host_convention, 1, 1), target);
-    let ([follow, given, pending], returned) =
-        (std::array::from_fn(|_| clif.block()), clif.block_for_results());
+    let ([follow, given, pending], returning) =
+        (std::array::from_fn(|_| clif.block()), Returning::new(&mut clif));
     let next = clif.parameter(follow, I64);
     clif.restore_top();
     clif.jump(follow, &parameters);
@@ -164,15 +188,17 @@ fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     }
     let (arguments, code) = (handed_over(&mut clif), clif.add(next, -(next::AFRESH as i64)));
     let results = clif.call_native(code, &arguments, None);
-    clif.jump(returned, &results);
+    clif.jump(returning.returned, &results);
 
     clif.switch_to(given);
     let frame = clif.load_field(offsets::FRAME);
     let result = clif.load(frame, word(CLOSURE.into()));
-    clif.jump(returned, &[result, frame]);
+    clif.jump(returning.returned, &[result, frame]);
 
-    let results = keep_returning(&mut clif, returned);
-    let next = return_slowly(&mut clif, results);
+    let next = returning.fill(&mut clif, 0..0, |clif, arguments| {
+        let resume = clif.constant(context::resume as *const () as u64);
+        clif.call_native(resume, &arguments, None)
+    });
     clif.jump(follow, &[next]);
 
     clif.switch_to(pending);
@@ -187,18 +213,16 @@ fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
     const FRAME_BYTES: u32 = 128;
 
     let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
-    let ([several, slowly], returned, vm) =
-        (std::array::from_fn(|_| clif.cold_block()), clif.block_for_results(), clif.machine());
+    let (frozen, returning, vm) = (clif.block(), Returning::new(&mut clif), clif.machine());
     let (value, [segment, marks]) = (
         parameters[1],
         [slot::FRAMES, slot::MARKS].map(|index| clif.load(parameters[0], continuation_slot(index))),
     );
-    let go = |clif: &mut Clif, frame, [address, machine_frame]: [Value; 2]| {
-        let anchor = clif.load(vm, offsets::ANCHOR as i32);
+    let resume = |clif: &mut Clif, [value, fp, address, machine_frame]: [Value; 4]| {
+        let anchor = clif.load_field(offsets::ANCHOR);
         let place = clif.add(anchor, -i64::from(FRAME_BYTES));
         let switch = clif.constant(context::switch as *const () as u64);
-        let results = clif.call_native(switch, &[value, frame, address, machine_frame, place], None);
-        clif.jump(returned, &results);
+        clif.call_native(switch, &[value, fp, address, machine_frame, place], None)
     };
     let none = clif.constant(0);
     clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
@@ -206,25 +230,20 @@ fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
     clif.store(marks, vm, offsets::MARKS as i32);
     let header = clif.ins().uload32(MemFlagsData::trusted(), segment, -(OBJECT_TAG as i32));
     let id = clif.ins().ushr_imm_u(header, i64::from(ID_SHIFT));
-    let resume = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
-    let to = clif.return_address_with(vm, resume, several);
+    clif.divert(id, false, frozen);
+    let point = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
+    let [address, machine_frame] = clif.return_address(point, frozen);
     let [next, first_word] =
         [segment_word::NEXT, segment_word::FRAMES].map(|index| clif.load(segment, in_segment(index)));
     clif.store(next, vm, offsets::FROZEN as i32);
     let base = clif.constant(stubs.target.stack_base as u64);
     clif.store(first_word, base, 0);
-    go(&mut clif, segment, to);
+    let results = resume(&mut clif, [value, segment, address, machine_frame]);
+    clif.jump(returning.returned, &results);
 
-    clif.switch_to(several);
-    let [fp, resume] = clif.thaw(segment);
-    let to = clif.return_address(resume, slowly);
-    go(&mut clif, fp, to);
-
-    clif.switch_to(slowly);
-    clif.jump(returned, &[value, fp]);
-
-    let results = keep_returning(&mut clif, returned);
-    let next = return_slowly(&mut clif, results);
+    clif.switch_to(frozen);
+    clif.jump(returning.thawing, &[value, segment]);
+    let next = returning.fill(&mut clif, 1..MAX_SINGLE_FRAME + 1, resume);
     restart(&mut clif, stubs.runner(), next);
     backend
         .assemble(clif.finish())

@@ -47,13 +47,46 @@ impl Clif {
         self.divert(is_object, false, otherwise);
     }
 
+    fn segment_length(&mut self, segment: Value) -> Value {
+        self.ins().uload32(MemFlagsData::trusted(), segment, (WORD / 2) as i32 - OBJECT_TAG as i32)
+    }
+
+    fn unlink(&mut self, segment: Value) {
+        let next = self.load(segment, in_segment(segment_word::NEXT));
+        self.store_field(next, offsets::FROZEN);
+    }
+
+    /// `thaw`, if the frames have one of `sizes` in all, which are in order. Nothing then waits for the length
+    /// but a branch. `go_on` takes what `thaw` returns, and ends the block.
+    pub fn thaw_sized(
+        &mut self,
+        segment: Value,
+        sizes: impl Iterator<Item = usize>,
+        go_on: impl Fn(&mut Self, [Value; 2]),
+    ) {
+        let cases = Vec::from_iter(sizes.map(|size| (size, self.next_block())));
+        let lengths = Vec::from_iter(cases.iter().map(|it| ((segment_word::FRAMES + it.0 + 1) as u64, it.1)));
+        let (length, otherwise) = (self.segment_length(segment), self.next_block());
+        self.search(length, &lengths, 0, otherwise);
+        for (size, case) in cases {
+            self.switch_to(case);
+            self.unlink(segment);
+            let (base, mut copied) = (self.constant(self.target().stack_base as u64), segment);
+            for index in 0..=size {
+                copied = self.load(segment, in_segment(segment_word::FRAMES + index));
+                self.store(copied, base, word(index));
+            }
+            let fp = self.add(base, word(size).into());
+            go_on(self, [fp, copied]);
+        }
+        self.switch_to(otherwise);
+    }
+
     /// As `Vm::thaw`. Returns the frame pointer, and its resume point, which is all that the last word of
     /// a segment holds.
     pub fn thaw(&mut self, segment: Value) -> [Value; 2] {
-        let next = self.load(segment, in_segment(segment_word::NEXT));
-        self.store_field(next, offsets::FROZEN);
-        let length =
-            self.ins().uload32(MemFlagsData::trusted(), segment, (WORD / 2) as i32 - OBJECT_TAG as i32);
+        self.unlink(segment);
+        let length = self.segment_length(segment);
         let bytes = self.ins().ishl_imm_u(length, i64::from(WORD.ilog2()));
         // An index from here counts from the newest resume point in the segment, and from `fp` in the buffer.
         let (end, last) = (self.ins().iadd(segment, bytes), in_segment(0) - word(1));
@@ -76,18 +109,13 @@ impl Clif {
         [fp, resume]
     }
 
-    pub fn load_resume_point(&mut self, frame: Value, offset: i32) -> Value {
-        self.ins().uload32(MemFlagsData::trusted(), frame, offset)
+    pub fn load_resume_point(&mut self, frame: Value) -> Value {
+        self.ins().uload32(MemFlagsData::trusted(), frame, 0)
     }
 
     /// The return address and the machine frame of a resume point. Goes to `otherwise` if it has no machine code.
     pub fn return_address(&mut self, resume: Value, otherwise: Block) -> [Value; 2] {
-        let vm = self.field(0);
-        self.return_address_with(vm, resume, otherwise)
-    }
-
-    pub fn return_address_with(&mut self, vm: Value, resume: Value, otherwise: Block) -> [Value; 2] {
-        let (flags, ops) = (MemFlagsData::trusted(), self.load(vm, offsets::OPS as i32));
+        let (flags, ops) = (MemFlagsData::trusted(), self.load_field(offsets::OPS));
         let op = self.ins().iadd(ops, resume);
         let kind = self.ins().load(I8, flags, op, return_op::KIND_AT);
         let is_native = self.ins().icmp_imm_u(IntCC::Equal, kind, i64::from(return_op::KIND));

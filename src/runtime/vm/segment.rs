@@ -28,6 +28,9 @@ pub mod segment_word {
 }
 use segment_word::{FRAMES, NEXT, TOTALS};
 
+/// The most words in a frame that `of_each_frame` takes.
+pub const MAX_SINGLE_FRAME: usize = 10;
+
 #[derive(Clone, Copy)]
 pub struct FrozenSegment<'h>(Segment<'h>);
 
@@ -85,7 +88,7 @@ impl<'h> FrozenSegment<'h> {
                         7 => freeze_frame::<7>(top, resume, start),
                         8 => freeze_frame::<8>(top, resume, start),
                         9 => freeze_frame::<9>(top, resume, start),
-                        10 => freeze_frame::<10>(top, resume, start),
+                        MAX_SINGLE_FRAME => freeze_frame::<MAX_SINGLE_FRAME>(top, resume, start),
                         _ => return None,
                     };
                     if top == bottom {

@@ -3,6 +3,8 @@
 //! A function's call of itself pushes a frame and jumps. A return that finds the resume point of such a call
 //! jumps back, so deep recursion uses no machine stack and suffers no mispredicted returns.
 
+use std::collections::BTreeSet;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block as Label, InstBuilder, MemFlagsData, Value as Ssa};
@@ -61,12 +63,11 @@ impl Calls {
                 .map(|&id| (id, None)),
         );
         waiting.sort_by_key(|call| !is_own(graph, call.0));
-        let continuations = Vec::from_iter(
-            waiting.iter().filter(|call| is_own(graph, call.0)).map(|_| clif.block_for_results()),
-        );
-        let dispatch = (!continuations.is_empty()).then(|| clif.block_for_results());
+        let continuations =
+            Vec::from_iter(waiting.iter().filter(|call| is_own(graph, call.0)).map(|_| clif.block_taking(2)));
+        let dispatch = (!continuations.is_empty()).then(|| clif.block_taking(2));
         let freezes = nodes.clone().any(|&id| matches!(graph[id].op, Op::FramesBelow));
-        let underflow = dispatch.filter(|_| freezes).map(|_| clif.block_for_results());
+        let underflow = dispatch.filter(|_| freezes).map(|_| clif.block_taking(2));
         Calls { start, first: reserve(waiting.len()), waiting, continuations, dispatch, underflow }
     }
 }
@@ -231,7 +232,7 @@ impl Lowering<'_> {
         }
         if let Some(dispatch) = self.calls.dispatch {
             let (resume, first, jumped) =
-                (self.clif.load_resume_point(arguments[0], 0), self.calls.first, self.clif.next_block());
+                (self.clif.load_resume_point(arguments[0]), self.calls.first, self.clif.next_block());
             let relative = self.clif.add(resume, -i64::from(first.0));
             let end = NativeFrames::address(first, self.calls.continuations.len());
             let is_jump = self.clif.compare(IntCC::UnsignedLessThan, relative, (end.0 - first.0).into());
@@ -257,7 +258,7 @@ impl Lowering<'_> {
 
     fn dispatch(&mut self, results: [Ssa; 2]) {
         if !self.calls.continuations.is_empty() {
-            let (resume, really) = (self.clif.load_resume_point(results[1], 0), self.clif.next_block());
+            let (resume, really) = (self.clif.load_resume_point(results[1]), self.clif.next_block());
             let mut cases = Vec::new();
             for (index, &continuation) in self.calls.continuations.iter().enumerate() {
                 let case = self.clif.next_block();
@@ -292,16 +293,20 @@ impl Lowering<'_> {
             self.clif.switch_to(dispatch);
             self.dispatch(self.clif.parameters(dispatch));
         }
+        let jumps = self.calls.continuations.len();
         if let Some((underflow, dispatch)) = self.calls.underflow.zip(self.calls.dispatch) {
-            let ([value, fp], ended) = (self.clif.parameters(underflow), self.clif.cold_block());
-            self.clif.aside(ended, |clif| clif.ins().return_(&[value, fp]));
+            let points = self.calls.waiting[..jumps].iter().filter_map(|call| call.1.as_ref());
+            let sizes = BTreeSet::from_iter(points.map(|point| usize::from(point.size)));
+            let ([value, fp], other) = (self.clif.parameters(underflow), self.clif.block());
             self.clif.switch_to(underflow);
             let frozen = self.clif.load_field(offsets::FROZEN);
-            self.clif.need_segment(frozen, ended);
-            let [fp, _] = self.clif.thaw(frozen);
-            self.clif.jump(dispatch, &[value, fp]);
+            self.clif.need_segment(frozen, other);
+            self.clif
+                .thaw_sized(frozen, sizes.into_iter(), |clif, [fp, _]| clif.jump(dispatch, &[value, fp]));
+            self.clif.jump(other, &[]);
+            self.clif.switch_to(other);
+            self.clif.ins().return_(&[value, fp]);
         }
-        let jumps = self.calls.continuations.len();
         let labels = (0..self.calls.waiting.len())
             .map(|point| if point < jumps { JUMPS_LABEL } else { Self::label_of(point) })
             .collect();
@@ -340,7 +345,7 @@ impl Lowering<'_> {
         [value, callee]: [Ssa; 2],
         label: Option<usize>,
     ) -> [Ssa; 2] {
-        let (slowly, popped) = (self.clif.next_block(), self.clif.block_for_results());
+        let (slowly, popped) = (self.clif.next_block(), self.clif.block_taking(2));
         let frame = self.clif.add(callee, (-word(control_frame::WORDS)).into());
         if control == ControlFrame::Marks {
             // A tail call may have given it a continuation.

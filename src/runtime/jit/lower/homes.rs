@@ -322,7 +322,7 @@ impl Lowering<'_> {
             repeated.blocks.iter().filter(|&&it| graph[it].frequency >= graph[block].frequency * USUAL)
         {
             let nodes = graph[member].nodes.iter().map(|&id| &graph[id]);
-            often_calls |= nodes.clone().any(|node| node.op.is_call());
+            often_calls |= nodes.clone().any(|node| matches!(node.op, Op::Call(_)));
             used.extend(nodes.flat_map(Node::operands).chain(&graph[member].args).map(|id| id.index()));
         }
         let is_crowded = plan.len() + graph[block].parameters.len() > MAX_IDLE_REGISTERS;

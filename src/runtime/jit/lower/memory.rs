@@ -180,7 +180,9 @@ impl Lowering<'_> {
             let distance = self.clif.ins().rotr_imm_u(distance, 1);
             let is_logged =
                 self.clif.compare(IntCC::UnsignedLessThan, distance, NURSERY_MAX_BYTES as u64 / 2);
-            self.clif.divert(is_logged, true, done);
+            let logging = self.clif.cold_block();
+            self.clif.branch(is_logged, done, logging);
+            self.clif.switch_to(logging);
         }
         let entry = match place {
             Place::Global(root) => self.clif.constant(Heap::log_entry_for_root(root) as u64),

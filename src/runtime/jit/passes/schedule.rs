@@ -16,6 +16,23 @@ pub fn schedule(graph: &mut Graph, is_profiled: bool) {
     add_polls(graph, &flow);
     poll_once_for_calls(graph, &flow);
     share_checkpoints(graph, &flow, is_profiled);
+    copy_frames_early(graph, &flow);
+}
+
+/// `Op::FramesBelow` may call Rust, so it goes before the loads that would have to be kept across that.
+fn copy_frames_early(graph: &mut Graph, flow: &Flow) {
+    for &block in &flow.order {
+        let nodes = &graph[block].nodes;
+        let Some(last) = nodes.iter().position(|&id| matches!(graph[id].op, Op::FramesBelow)) else {
+            continue;
+        };
+        let loads = nodes[..last]
+            .iter()
+            .rev()
+            .take_while(|&&id| matches!(graph[id].op, Op::Load(Place::Captured { .. })))
+            .count();
+        graph[block].nodes[last - loads..=last].rotate_right(1);
+    }
 }
 
 /// The words that a node takes from the nursery. `None` if that is not known.
