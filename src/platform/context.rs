@@ -74,7 +74,10 @@ mod machine {
         rewind: "mov rsp, rdi; lea rbp, [rsp + 48]",
         call: "mov rdi, rdx; call rsi",
         leave: "pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
-        resume: "push rbp; mov rbp, rsp; sub rsp, rcx; mov rax, rdi; mov rcx, rsi; jmp rdx",
+        // An epilogue goes by `rbp`, so a frame may be too large, and then no spill waits for its size.
+        resume: "push rbp; mov rbp, rsp; mov rax, rdi; cmp ecx, 128; ja 2f
+                 add rsp, -128; mov rcx, rsi; jmp rdx
+                 2: sub rsp, rcx; mov rcx, rsi; jmp rdx",
         switch: "pop rax; mov rsp, r8; push rax"
     }
 }

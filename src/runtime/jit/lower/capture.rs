@@ -20,11 +20,14 @@ use crate::runtime::vm::native::{self, Cause, offsets, segment_word, special};
 impl Lowering<'_> {
     /// See `Op::FramesBelow`.
     pub(super) fn frames_below(&mut self) -> Ssa {
-        let (fp, above_base, join) =
-            (self.address_of_word(0), self.clif.cold_block(), self.clif.next_block());
         self.count_capture();
-        let (base, vm) = (self.clif.constant(self.clif.target().stack_base as u64), self.machine());
+        let vm = self.machine();
         let frozen = self.clif.load(vm, offsets::FROZEN as i32);
+        if self.now.is_at_base {
+            return frozen;
+        }
+        let (fp, base) = (self.address_of_word(0), self.clif.constant(self.clif.target().stack_base as u64));
+        let (above_base, join) = (self.clif.cold_block(), self.clif.next_block());
         let is_oldest = self.clif.ins().icmp(IntCC::Equal, fp, base);
         self.clif.ins().brif(is_oldest, join, &[frozen.into()], above_base, &[]);
         self.clif.switch_to(above_base);
@@ -127,7 +130,7 @@ impl Lowering<'_> {
             self.homes[id.index()].register = None;
             self.homes[id.index()] = Home { register: Some(self.value(id)), word: None };
         }
-        self.now = Situation::new(self.clif.constant(base));
+        self.now = Situation { is_at_base: true, ..Situation::new(self.clif.constant(base)) };
         self.define(id, value);
         self.branch_to(resumed, self.clif.current());
     }

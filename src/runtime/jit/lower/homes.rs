@@ -37,6 +37,8 @@ pub struct Situation {
     pub has_polled: bool,
     /// It has allocated, so a loop through here leaves for the VM whenever the nursery fills.
     pub has_allocated: bool,
+    /// The frame is known to be the oldest in the buffer.
+    pub is_at_base: bool,
     /// See `Lowering::machine`.
     pub machine: Option<Ssa>,
     /// The result of the operation whose overflow has just been tested.
@@ -52,6 +54,7 @@ impl Situation {
             has_machine_stack: false,
             has_polled: false,
             has_allocated: false,
+            is_at_base: false,
             machine: None,
             computed: None,
         }
@@ -253,6 +256,7 @@ impl Lowering<'_> {
             .filter(|&own| repeated.is_none() && pauses.iter().all(|it| it.now.machine == Some(own)));
         let is_inherited = repeated.as_ref().is_none_or(|it| it.is_natural);
         now.has_machine_stack = is_inherited && pauses.iter().all(|it| it.now.has_machine_stack);
+        now.is_at_base = repeated.is_none() && pauses.iter().all(|it| it.now.is_at_base);
         now.has_polled = is_inherited && pauses.iter().all(|it| it.now.has_polled);
         now.has_allocated = is_inherited && pauses.iter().all(|it| it.now.has_allocated);
 

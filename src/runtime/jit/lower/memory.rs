@@ -168,10 +168,7 @@ impl Lowering<'_> {
         }
         let (vm, top) = (self.now.machine.unwrap_or_else(|| self.clif.field(0)), self.clif.top());
         self.clif.store(top, vm, (HEAP + TOP_AT_STORE) as i32);
-        if !matches!(place, Place::Global(_)) {
-            skip_if_young(self, address, true);
-        }
-        // Variables are assigned again and again, and one that holds a young object has been logged.
+        // Variables are assigned again and again, and one that holds a young object is young or has been logged.
         if matches!(place, Place::Box | Place::Global(_)) {
             let earlier = self.clif.load(address, offset);
             let distance = self.clif.ins().isub(earlier, start);
@@ -183,6 +180,9 @@ impl Lowering<'_> {
             let logging = self.clif.cold_block();
             self.clif.branch(is_logged, done, logging);
             self.clif.switch_to(logging);
+        }
+        if !matches!(place, Place::Global(_)) {
+            skip_if_young(self, address, true);
         }
         let entry = match place {
             Place::Global(root) => self.clif.constant(Heap::log_entry_for_root(root) as u64),

@@ -91,7 +91,10 @@ fn add_polls(graph: &mut Graph, flow: &Flow) {
         let Some(repeated) = flow.loop_at(head) else { continue };
         let always_leaves = |&block: &BlockId| {
             flow.ways_in(head).1.iter().all(|&from| flow.dominates(block, from))
-                && graph[block].nodes.iter().any(|&id| matches!(graph[id].op, Op::Reserve(_) | Op::Poll))
+                && graph[block]
+                    .nodes
+                    .iter()
+                    .any(|&id| matches!(graph[id].op, Op::Reserve(_) | Op::Capture(_) | Op::Poll))
         };
         if !repeated.is_natural || !repeated.blocks.iter().any(always_leaves) {
             insert_at_start(graph, head, Op::Poll);
