@@ -33,6 +33,7 @@ pub struct Assembled {
 struct Assembler {
     isa: OwnedTargetIsa,
     context: Context,
+    registers: regalloc2::Ctx,
 }
 
 pub struct Backend {
@@ -99,31 +100,38 @@ impl Backend {
     }
 
     pub fn listing(&mut self, function: Function) -> Option<String> {
-        self.assembler.compile(function, true)?.vcode.clone()
+        self.assembler.compile(function, true)?.vcode
     }
 }
 
 impl Assembler {
     fn new(isa: OwnedTargetIsa) -> Self {
-        Assembler { isa, context: Context::new() }
+        Assembler { isa, context: Context::new(), registers: Default::default() }
     }
 
-    fn compile(
-        &mut self,
-        function: Function,
-        with_listing: bool,
-    ) -> Option<&cranelift_codegen::CompiledCode> {
+    fn compile(&mut self, function: Function, with_listing: bool) -> Option<cranelift_codegen::CompiledCode> {
         self.context.clear();
         self.context.func = function;
-        self.context.set_disasm(with_listing);
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
+        let Assembler { isa, context, registers } = self;
+        // `Context::compile` would first look for dead blocks and needless parameters, which `lower` does not make.
+        context.flowgraph();
+        let compiled = context.verify_if(&**isa).and_then(|()| {
+            isa.compile_function(
+                &context.func,
+                &context.domtree,
+                registers,
+                with_listing,
+                &mut ControlPlane::default(),
+            )
+        });
+        let compiled = compiled.map(|code| code.apply_params(&context.func.params));
         debug_assert!(compiled.is_ok(), "{compiled:?}");
         // A processor without some instruction gets a library call, which we do not link.
         compiled.ok().filter(|code| code.buffer.relocs().is_empty())
     }
 
     fn assemble(&mut self, function: Function) -> Option<Assembled> {
-        let buffer = &self.compile(function, false)?.buffer;
+        let buffer = self.compile(function, false)?.buffer;
         let labels = buffer.get_srclocs_sorted();
         let returns = buffer.call_sites().filter_map(|call| {
             let label = labels.get(labels.partition_point(|it| it.end < call.ret_addr))?;

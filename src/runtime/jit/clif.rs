@@ -36,6 +36,9 @@ pub struct Clif {
 /// Source locations from this on are those of stretches, and the ones below are the labels of calls.
 pub const FIRST_STRETCH: usize = 1 << 24;
 
+const NATIVE: CallConv = CallConv::Tail;
+const NATIVE_RESULTS: usize = 2;
+
 pub fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
     Signature {
         params: vec![AbiParam::new(I64); parameters],
@@ -47,7 +50,7 @@ pub fn signature(convention: CallConv, parameters: usize, results: usize) -> Sig
 /// Of a native function. Arguments all go in registers, so a caller may leave out the last ones
 /// if the callee does not use them.
 pub fn native_signature(parameters: usize) -> Signature {
-    signature(CallConv::Tail, parameters, 2)
+    signature(NATIVE, parameters, NATIVE_RESULTS)
 }
 
 pub fn word(index: usize) -> i32 {
@@ -304,13 +307,17 @@ impl Clif {
         self.ins().set_pinned_reg(top);
     }
 
-    fn import(&mut self, signature: Signature) -> SigRef {
-        self.function.import_signature(signature)
+    fn import(&mut self, convention: CallConv, parameters: usize, results: usize) -> SigRef {
+        let is_it = |it: &Signature| {
+            (it.call_conv, it.params.len(), it.returns.len()) == (convention, parameters, results)
+        };
+        let known = self.function.dfg.signatures.iter().find(|it| is_it(it.1)).map(|it| it.0);
+        known.unwrap_or_else(|| self.function.import_signature(signature(convention, parameters, results)))
     }
 
     /// Calls an `extern "C"` function that leaves the heap alone.
     pub fn call_c(&mut self, function: *const (), arguments: &[Value]) -> Value {
-        let signature = self.import(signature(self.target.host_convention, arguments.len(), 1));
+        let signature = self.import(self.target.host_convention, arguments.len(), 1);
         let target = self.constant(function as u64);
         let call = self.ins().call_indirect(signature, target, arguments);
         self.function.dfg.first_result(call)
@@ -328,7 +335,7 @@ impl Clif {
     /// Returns the value and the frame pointer. `Backend::assemble` finds the return address of a call
     /// that has a `label`.
     pub fn call_native(&mut self, target: Value, arguments: &[Value], label: Option<usize>) -> [Value; 2] {
-        let signature = self.import(native_signature(arguments.len()));
+        let signature = self.import(NATIVE, arguments.len(), NATIVE_RESULTS);
         let call = self.ins().call_indirect(signature, target, arguments);
         if let Some(label) = label {
             self.function.set_srcloc(call, SourceLoc::new(label as u32));
@@ -338,7 +345,7 @@ impl Clif {
     }
 
     pub fn tail_call_native(&mut self, target: Value, arguments: &[Value]) {
-        let signature = self.import(native_signature(arguments.len()));
+        let signature = self.import(NATIVE, arguments.len(), NATIVE_RESULTS);
         self.ins().return_call_indirect(signature, target, arguments);
     }
 

@@ -168,6 +168,7 @@ impl Builder<'_> {
     }
 
     fn capture_at_once(&mut self, request: Request) -> Vec<Way> {
+        self.is_lukewarm = false;
         let (mut frames, mut ways) = (self.emit(Op::FramesBelow, &[]), Vec::new());
         if request.waiting.newest.is_some() {
             frames = self.emit_with_state(Op::Capture(0), &[frames], &request.waiting);

@@ -62,6 +62,8 @@ pub struct Builder<'b> {
     pub is_final: bool,
     /// Being lukewarm has kept something from being inlined or specialised.
     pub is_stinted: bool,
+    /// As in `Job`, until it turns out to switch between coroutines: each call then costs a copy of its frame.
+    pub is_lukewarm: bool,
     pub extents: Vec<Extent>,
     /// The calls of `call/cc` whose continuations have turned out to be needed as objects.
     escaping: &'b HashSet<Address>,
@@ -107,6 +109,7 @@ impl<'b> Builder<'b> {
             alternative: None,
             is_final: job.is_adapter(),
             is_stinted: false,
+            is_lukewarm: job.is_lukewarm,
             extents: Vec::new(),
             escaping,
             sizes: HashMap::new(),

@@ -50,7 +50,7 @@ enum Step {
 
 impl Builder<'_> {
     fn budget(&self) -> usize {
-        if self.job.is_lukewarm { LUKEWARM_BUDGET } else { BUDGET }
+        if self.is_lukewarm { LUKEWARM_BUDGET } else { BUDGET }
     }
 
     /// How many of its instructions would be built.
@@ -132,7 +132,7 @@ impl Builder<'_> {
                     self.budget()
                 } =>
             {
-                self.is_stinted |= self.job.is_lukewarm && frequency >= FREQUENT;
+                self.is_stinted |= self.is_lukewarm && frequency >= FREQUENT;
                 "too much has been inlined"
             }
             () => return Ok(frequency * if gains { GAIN } else { 1.0 } / size as f32),

@@ -130,10 +130,10 @@ impl Builder<'_> {
     ) -> Option<usize> {
         let size = self.size_of(clause);
         let is_worthwhile = self.has_shared_call(clause) && size <= MAX_INSTRUCTIONS;
-        self.is_stinted |= is_worthwhile && self.job.is_lukewarm;
+        self.is_stinted |= is_worthwhile && self.is_lukewarm;
         if !is_worthwhile
             || self.job.is_adapter()
-            || self.job.is_lukewarm
+            || self.is_lukewarm
             || self.job.depth >= MAX_DEPTH
             || compiled.instructions + size > BUDGET
         {
