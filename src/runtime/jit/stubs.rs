@@ -232,7 +232,9 @@ fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
     let id = clif.ins().ushr_imm_u(header, i64::from(ID_SHIFT));
     clif.divert(id, false, frozen);
     let point = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
-    let [address, machine_frame] = clif.return_address(point, frozen);
+    let dropped = clif.cold_block();
+    clif.aside(dropped, |clif| clif.jump(frozen, &[]));
+    let [address, machine_frame] = clif.return_address(point, dropped);
     let [next, first_word] =
         [segment_word::NEXT, segment_word::FRAMES].map(|index| clif.load(segment, in_segment(index)));
     clif.store(next, vm, offsets::FROZEN as i32);

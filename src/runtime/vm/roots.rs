@@ -13,10 +13,19 @@ use crate::runtime::heap::{Mutator, Segment, TooLarge, Tracer, Value};
 
 const DEAD: Word = Value::FALSE.bits();
 
+#[inline(always)]
+fn clear(words: &mut [Word], mut mask: u32) {
+    while mask != 0 {
+        words[mask.trailing_zeros() as usize] = DEAD;
+        mask &= mask - 1;
+    }
+}
+
 impl CodeTable {
-    /// Overwrites the dead registers of a frame, after which all its words are values.
+    /// Overwrites the dead registers of a frame, after which all its words are values. Returns which they are,
+    /// if that is known for all frames at its resume point.
     #[inline(always)]
-    fn clear_dead(&mut self, words: &mut [Word], frame: Frame) {
+    fn clear_dead(&mut self, words: &mut [Word], frame: Frame) -> Option<u32> {
         let words = &mut words[frame.start..][..frame.size];
         let live = match frame.state {
             Waiting::Call(site) | Waiting::Native(site) => self.sites[site.index()].live,
@@ -24,13 +33,12 @@ impl CodeTable {
             Waiting::Suspended(_) => 0,
         };
         if live == 0 {
-            return self.clear_dead_slowly(words, frame.state);
+            self.clear_dead_slowly(words, frame.state);
+            return None;
         }
-        let mut dead = !live & ((1 << frame.size) - 1);
-        while dead != 0 {
-            words[dead.trailing_zeros() as usize] = DEAD;
-            dead &= dead - 1;
-        }
+        let dead = !live & ((1 << frame.size) - 1);
+        clear(words, dead);
+        Some(dead)
     }
 
     #[inline(never)]
@@ -62,7 +70,7 @@ impl CodeTable {
                 self.visit_site(TailCall::of(words[above]).site(), tracer);
             }
             let Some(frame) = self.frame_below(words, above) else { return };
-            self.clear_dead(words, frame);
+            let (first_word, dead) = (words[above], self.clear_dead(words, frame));
             match frame.state {
                 _ if !tracer.is_full() => {}
                 Waiting::Call(site) | Waiting::Suspended(site) => self.visit_site(site, tracer),
@@ -70,6 +78,11 @@ impl CodeTable {
                 Waiting::Control => {}
             }
             above = frame.start;
+            // The frames of a recursion are alike.
+            while let Some(dead) = dead.filter(|_| words[above] == first_word) {
+                above -= frame.size;
+                clear(&mut words[above..], dead);
+            }
         }
     }
 }
