@@ -21,5 +21,8 @@ static CONFIGURE_ALLOCATOR: extern "C" fn() = {
 };
 
 fn main() -> std::process::ExitCode {
-    cauda::run_command()
+    let status = cauda::run_command();
+    // At exit, the allocator would hand its pages back one range at a time.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
+    status
 }

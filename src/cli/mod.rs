@@ -63,7 +63,8 @@ enum Command {
 
 /// Runs the command with the arguments of this process.
 pub fn main() -> ExitCode {
-    let Cli { command, run } = Cli::parse();
+    let Cli { command, run } = run::Arguments::without_options(std::env::args_os().skip(1).collect())
+        .map_or_else(Cli::parse, |run| Cli { command: None, run });
     let status = match command {
         None => run::run(run),
         Some(Command::Test(arguments)) => test::run(arguments),
@@ -81,4 +82,31 @@ pub fn main() -> ExitCode {
     };
     crate::platform::signals::end_if_signalled(status);
     ExitCode::from(status)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn without_options(line: &str) -> Option<run::Arguments> {
+        run::Arguments::without_options(line.split_whitespace().map(Into::into).collect())
+    }
+
+    #[test]
+    fn a_line_that_starts_with_a_file_means_what_clap_says() {
+        for line in
+            ["a.scm", "./test.scm test", "a.scm --help", "a.scm -e 1 -i", "a.scm -- --no-jit --", "a.scm - b"]
+        {
+            let Cli { command, run } = Cli::parse_from(["cauda"].into_iter().chain(line.split(' ')));
+            assert!(command.is_none(), "{line}");
+            assert_eq!(without_options(line), Some(run), "{line}");
+        }
+    }
+
+    #[test]
+    fn options_and_commands_are_left_to_clap() {
+        for line in ["", "-", "-e1.5", "--timeout=0.5 a.scm", "-I./lib.d a.scm", "test a.scm", "help"] {
+            assert_eq!(without_options(line), None, "{line}");
+        }
+    }
 }

@@ -14,6 +14,7 @@ pub const FAILURE: u8 = 1;
 pub const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args, Clone, Default)]
+#[cfg_attr(test, derive(Debug, PartialEq))]
 pub struct Options {
     /// Look for libraries in DIR before the other folders and the bundled SRFIs
     #[arg(short = 'I', value_name = "DIR", value_hint = clap::ValueHint::DirPath)]

@@ -14,7 +14,8 @@ use crate::platform::{console, environment};
 
 const STANDARD_INPUT: &str = "<stdin>";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
+#[cfg_attr(test, derive(Debug, PartialEq))]
 pub struct Arguments {
     #[command(flatten)]
     options: Options,
@@ -27,6 +28,16 @@ pub struct Arguments {
     /// The program to run, or - for standard input, and then its own arguments
     #[arg(value_name = "FILE", trailing_var_arg = true, value_hint = clap::ValueHint::FilePath)]
     command_line: Vec<OsString>,
+}
+
+impl Arguments {
+    /// For `words` that start with a file, which its extension tells from a command. All the rest are then the
+    /// program's own, and setting clap up to say so would be a sixth of start-up.
+    pub fn without_options(words: Vec<OsString>) -> Option<Self> {
+        let first = words.first()?;
+        let is_file = Path::new(first).extension().is_some() && !first.as_encoded_bytes().starts_with(b"-");
+        is_file.then(|| Arguments { command_line: words, ..Arguments::default() })
+    }
 }
 
 pub fn run(arguments: Arguments) -> u8 {
