@@ -1,7 +1,8 @@
 ;;; SRFI 157: continuation marks.
 ;;;
 ;;; They are all kept under one of the machine's marks. Its value lists the marked frames, newest
-;;; first, each as an association list.
+;;; first, each as an association list. It stops at the innermost prompt, since what is inside
+;;; that may be put under another.
 (define-library (srfi 157)
   (import (cauda syntax) (cauda primitives) (cauda lists) (cauda ranges) (srfi 1))
   (export with-continuation-mark current-continuation-marks continuation-marks?
@@ -10,18 +11,30 @@
   (begin
     (define %key (list 'marks))
 
-    (define-record-type <continuation-marks> (%mark-set frames) %mark-set? (frames %mark-set-frames))
+    (define-record-type <continuation-marks> (%mark-set frames prompts) %mark-set?
+      (frames %mark-set-frames)
+      (prompts %mark-set-prompts))
+
+    ;; The first true result of `find` for the frames of a region, from the innermost out.
+    (define (%search-regions who marks find)
+      (unless (%mark-set? marks) (%wrong-type who "a set of continuation marks" marks))
+      (let search ((frames (%mark-set-frames marks)) (prompts (%mark-set-prompts marks)))
+        (or (find frames)
+            (let ((outside (and prompts (%mark-outside %key prompts))))
+              (and outside (search (car outside) (cdr outside)))))))
 
     (define (%frames who marks)
-      (if (%mark-set? marks) (%mark-set-frames marks) (%wrong-type who "a set of continuation marks" marks)))
+      (let ((found '()))
+        (%search-regions who marks (lambda (frames) (set! found (append-reverse frames found)) #f))
+        (reverse found)))
 
     ;; Tail-calls `use` with the marks of the caller's frame, and the list of the frames below it.
     ;; Marking a frame drops its earlier mark, which shows whether it had one.
     (define (%call-with-frame use)
-      (let ((frames (%mark %key '())))
+      (let ((frames (%inner-mark %key 0 '())))
         (%call-with-mark %key frames
           (lambda ()
-            (let ((outer (%outer-mark %key '())))
+            (let ((outer (%inner-mark %key 1 '())))
               (use (if (eq? outer frames) '() (car frames)) outer))))))
 
     (define (%with-mark key value thunk)
@@ -42,7 +55,7 @@ current frame's mark for `key` set to `value`.
       "Returns the set of the marks on the frames that are waiting now. It takes constant time.
 
 `(continuation-mark-set->list (current-continuation-marks) 'k)` => `()`"
-      (%mark-set (%mark %key '())))
+      (%mark-set (%inner-mark %key 0 '()) (%prompts)))
 
     (define (continuation-marks? object)
       "Returns whether `object` is a set of continuation marks.
@@ -75,7 +88,8 @@ stands for a missing one.
       "Returns the newest mark for `key`, or else `default`.
 
 `(continuation-mark-set-first (current-continuation-marks) 'k 'none)` => `none`"
-      (let ((entry (any (lambda (frame) (assq key frame)) (%frames "continuation-mark-set-first" marks))))
+      (let ((entry (%search-regions "continuation-mark-set-first" marks
+                                    (lambda (frames) (any (lambda (frame) (assq key frame)) frames)))))
         (if entry (cdr entry) default)))
 
     (define (call-with-immediate-continuation-mark key procedure (default #f))

@@ -1,5 +1,6 @@
 ;;; Delimited control, coroutine generators, and continuations that outlive their frames.
-(import (scheme base) (srfi 1) (srfi 64) (srfi 158) (cauda prompts) (only (cauda) stack-depth recursion-limit))
+(import (scheme base) (srfi 1) (srfi 64) (srfi 157) (srfi 158) (cauda prompts)
+        (only (cauda) stack-depth recursion-limit))
 
 (define level (make-parameter 'outside))
 (define (at-depth depth thunk) (if (= depth 0) (thunk) (car (list (at-depth (- depth 1) thunk)))))
@@ -75,6 +76,37 @@
      (make-coroutine-generator
       (lambda (outer)
         (generator-for-each outer (make-coroutine-generator (lambda (inner) (outer 'a) (inner 1) (outer 'b)))))))))
+
+(test-group "continuation marks"
+  (define (marked key value thunk) (car (list (with-continuation-mark key value (thunk)))))
+  (define (marks key) (continuation-mark-set->list (current-continuation-marks) key))
+  (define (first-mark key) (continuation-mark-set-first (current-continuation-marks) key 'none))
+  (define inside
+    (marked 'a 'then (lambda () (suspend (lambda () (marked 'b 'inside (lambda () ((abort-to-prompt 'tag)))))))))
+  (define (report) (list (marks 'a) (marks 'b) (first-mark 'a)))
+  (test-equal '(() (inside) none) (inside report))
+  (test-equal "a dropped part sees the marks of its caller"
+    '((now) (inside) now)
+    (marked 'a 'now (lambda () (inside report))))
+  (test-equal "and may be within itself"
+    '((2 1) (inside inside) 2)
+    (marked 'a 1 (lambda () (inside (lambda () (marked 'a 2 (lambda () (inside report))))))))
+  (test-equal "a set keeps the marks that were outside its prompts"
+    '(2 1)
+    (continuation-mark-set->list
+     (marked 'a 1 (lambda () (reset (reset (marked 'a 2 (lambda () (reset (current-continuation-marks))))))))
+     'a))
+  (test-equal "a mark outside a prompt is not that of the frame inside"
+    '(none (2 1))
+    (with-continuation-mark 'a 1
+      (reset (call-with-immediate-continuation-mark
+              'a (lambda (own) (with-continuation-mark 'a 2 (list own (marks 'a)))) 'none))))
+  (test-equal "each item is made under the marks of whoever asks for it"
+    '((own 1) (own 2))
+    (let ((next (make-coroutine-generator
+                 (lambda (yield) (marked 'a 'own (lambda () (yield (marks 'a)) (yield (marks 'a))))))))
+      (let ((first (marked 'a 1 next)))
+        (list first (marked 'a 2 next))))))
 
 (test-group "a continuation outlives its frames"
   (define (count-returns capture depth)

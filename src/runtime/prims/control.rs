@@ -99,9 +99,14 @@ primitives! {
         cx.mark(key).unwrap_or(default)
     }
 
-    /// Returns the continuation mark for `key` that the newest hides, or else `default`.
-    "%outer-mark" fn outer_mark<'h>(cx: Cx<'h>, key: Value<'h>, default: Value<'h>) -> Value<'h> {
-        cx.marks(key).nth(1).unwrap_or(default)
+    /// Returns the mark for `key` that `newer` others hide within the innermost prompt, or else `default`.
+    "%inner-mark" fn inner_mark<'h>(cx: Cx<'h>, key: Value<'h>, newer: usize, default: Value<'h>) -> Value<'h> {
+        cx.inner_mark(key, newer).unwrap_or(default)
+    }
+
+    /// Returns a pair of the newest mark for `key` outside `prompt` and the prompts that it is within, or `#f`.
+    "%mark-outside" fn mark_outside<'h>(cx: Cx<'h>, key: Value<'h>, prompt: Prompt<'h>) -> Value<'h> {
+        cx.mark_outside(prompt, key).map_or(Value::FALSE, |(mark, prompts)| cx.cons(mark, prompts))
     }
 
     /// Returns all the marks in force, for `%call-with-marks`.

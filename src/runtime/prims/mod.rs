@@ -106,3 +106,13 @@ static FAMILIES: &[&[Definition]] = &[
 pub fn all() -> impl Iterator<Item = &'static Definition> {
     FAMILIES.iter().copied().flatten()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_two_primitives_have_one_name() {
+        let mut names = std::collections::HashSet::new();
+        let repeated = Vec::from_iter(super::all().map(|it| it.name).filter(|&name| !names.insert(name)));
+        assert_eq!(repeated, [""; 0]);
+    }
+}

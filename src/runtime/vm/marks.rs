@@ -149,8 +149,9 @@ impl Runtime {
         }
     }
 
+    /// `find_mark` for the regions outside `prompt`.
     #[inline(never)]
-    fn mark_outside<'h>(&'h self, prompt: Prompt<'h>, key: Value<'h>) -> Option<(Value<'h>, Value<'h>)> {
+    pub fn mark_outside<'h>(&'h self, prompt: Prompt<'h>, key: Value<'h>) -> Option<(Value<'h>, Value<'h>)> {
         let outside = |prompt: Prompt<'h>| self.mark_in_region(prompt.outside(slot::MARKS), key);
         let holder = self.search(prompt.value(), key, |it| outside(Prompt(it)).map(|_| it.into()))?;
         let holder = Prompt::from_value(holder)?;
@@ -160,6 +161,15 @@ impl Runtime {
     /// The newest mark for `key`.
     pub fn mark<'h>(&'h self, key: Value<'h>) -> Option<Value<'h>> {
         self.find_mark(key, self.marks.get(), self.prompts.get()).map(|(value, _)| value)
+    }
+
+    /// The mark for `key` in the innermost region that has so many `newer` ones.
+    pub fn inner_mark<'h>(&'h self, key: Value<'h>, newer: usize) -> Option<Value<'h>> {
+        let mut marks = self.marks.get();
+        for _ in 0..newer {
+            marks = field(chain(marks).find(|&mark| field(mark, KEY) == key)?, NEXT);
+        }
+        self.mark_in_region(marks, key)
     }
 
     /// Every mark for `key`, newest first.
