@@ -11,7 +11,7 @@ pub const CHUNK_BYTES: usize = 256 << 10;
 pub const CHUNK_WORDS: usize = CHUNK_BYTES / WORD;
 /// Chunks come from the system, and go back to it, in slabs.
 const SLAB_BYTES: usize = 4 << 20;
-/// It has small pages, which are much slower to get, for the programs that keep little.
+/// Too small for a huge page, which a program that keeps little would have cleared in vain.
 const FIRST_SLAB_BYTES: usize = 3 * CHUNK_BYTES;
 
 /// Reserves address space. Pages cost memory only once they are touched.

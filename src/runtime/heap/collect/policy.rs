@@ -12,8 +12,8 @@ const BYTES_PER_LOG_ENTRY: usize = 32;
 const MIN_GROWTH_BYTES: usize = 12 << 20;
 /// Address space to leave for what is not in the heap, and for what passes a limit before it is noticed.
 const HEADROOM_BYTES: usize = 128 << 20;
-/// While ageing does not pay, only one part in this many stays young. It is what is nearest to the stack, such as the
-/// end of a queue or a stream, which once old would keep alive all that is added after it.
+/// While ageing does not pay, only one part of eden in this many stays young. It is what is nearest to the stack,
+/// such as the end of a queue or a stream, which once old would keep alive all that is added after it.
 const FEW_SURVIVORS: usize = 32;
 /// How many collections pass before ageing is tried again.
 const AGEING_PAUSE: u32 = 16;
