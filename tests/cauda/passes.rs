@@ -191,6 +191,25 @@ fn a_coroutine_gets_its_frames_at_once_and_switches_without_the_vm() {
 }
 
 #[test]
+fn a_procedure_that_switches_is_inlined_where_another_of_its_size_is_not() {
+    let listing = |receiver: &str| {
+        let work = "(set! total (+ total 1))".repeat(12);
+        optimised(
+            &format!(
+                "(define other #f) (define total 0)
+                 (define (pause) {work} (call/cc (lambda (k) {receiver})))
+                 (define (f) (+ 1 (pause)))
+                 (call/cc (lambda (start) (set! other start) (let again () (unless (eqv? (f) 3) (again)))))"
+            ),
+            "(f)",
+        )
+    };
+    let (switching, escaping) = (listing("(let ((next other)) (set! other k) (next 1))"), listing("(k 2)"));
+    assert_eq!(count(&switching, "too large"), 0, "{switching}");
+    assert_eq!(count(&escaping, "too large"), 1, "{escaping}");
+}
+
+#[test]
 fn a_character_is_read_and_written_in_line() {
     let listing = optimised(
         "(define (f in out) (write-char (read-char in) out))",

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use crate::front::bytecode::{self, Instr};
+use crate::front::bytecode::{self, Instr, Operand};
 use crate::runtime::jit::build::{Builder, Request, Way};
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::Code;
@@ -89,6 +89,9 @@ impl Builder<'_> {
     fn switches(&self, clause: &Code) -> bool {
         let made = clause.function.instructions.iter().filter_map(|instr| match *instr {
             Instr::Closure { function, .. } => Some(clause.sibling(function)),
+            Instr::Move { src: Operand::Constant(id), .. } => {
+                self.vm.runtime.get(clause.constant(id)).as_closure().map(|closure| closure.code())
+            }
             _ => None,
         });
         made.chain([clause.id]).any(|code| self.vm.keeps_continuations(code))
