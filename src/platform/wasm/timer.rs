@@ -16,7 +16,6 @@ const ASK_EVERY: Duration = Duration::from_millis(5);
 
 struct Alarm {
     deadline: Cell<Option<Instant>>,
-    period: Option<Duration>,
     action: Box<dyn Fn()>,
 }
 
@@ -26,23 +25,16 @@ thread_local! {
     static LAST_ASKED: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
-impl Alarm {
-    fn register(period: Option<Duration>, action: impl Fn() + 'static) -> Rc<Self> {
-        let deadline = Cell::new(period.map(|period| Instant::now() + period));
-        let alarm = Rc::new(Alarm { deadline, period, action: Box::new(action) });
-        ALARMS.with_borrow_mut(|alarms| {
-            alarms.retain(|alarm| alarm.strong_count() > 0);
-            alarms.push(Rc::downgrade(&alarm));
-        });
-        alarm
-    }
-}
-
 pub struct Timer(Rc<Alarm>);
 
 impl Timer {
     pub fn new(action: impl Fn() + Send + 'static) -> io::Result<Self> {
-        Ok(Timer(Alarm::register(None, action)))
+        let alarm = Rc::new(Alarm { deadline: Cell::new(None), action: Box::new(action) });
+        ALARMS.with_borrow_mut(|alarms| {
+            alarms.retain(|alarm| alarm.strong_count() > 0);
+            alarms.push(Rc::downgrade(&alarm));
+        });
+        Ok(Timer(alarm))
     }
 
     pub fn set(&self, deadline: Option<Instant>) {
@@ -50,13 +42,12 @@ impl Timer {
     }
 }
 
-pub struct Ticker {
-    _alarm: Rc<Alarm>,
-}
+/// Only the profiler has one, and a page has no profiler.
+pub struct Ticker;
 
 impl Ticker {
-    pub fn every(period: Duration, action: impl Fn() + Send + 'static) -> io::Result<Self> {
-        Ok(Ticker { _alarm: Alarm::register(Some(period), action) })
+    pub fn every(_period: fn(Duration) -> Duration, _action: impl Fn() + Send + 'static) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 
@@ -73,7 +64,7 @@ fn ring_and_ask_host() -> bool {
     ALARMS.with_borrow(|alarms| {
         for alarm in alarms.iter().filter_map(Weak::upgrade) {
             if alarm.deadline.get().is_some_and(|deadline| deadline <= now) {
-                alarm.deadline.set(alarm.period.map(|period| now + period));
+                alarm.deadline.set(None);
                 (alarm.action)();
             }
         }
