@@ -88,7 +88,10 @@ pub struct Engine {
 impl Engine {
     /// An engine to which no tool is attached.
     pub(crate) fn bare() -> Self {
-        let mut vm = Vm::new(prims::all().collect(), NATIVE_COMPILER);
+        // Growing it would touch fresh pages for each size that it passed through.
+        let mut primitives = Vec::with_capacity(prims::all().count());
+        primitives.extend(prims::all());
+        let mut vm = Vm::new(primitives, NATIVE_COMPILER);
         let expander = Rc::new(Expander::charging(vm.runtime.ledger()));
         let environment = expander.script_environment();
         vm.runtime.system.cancellation = Cancellation::watching(vm.runtime.interrupt.reason.clone());
