@@ -27,7 +27,10 @@ impl From<i128> for Number {
 impl From<BigInt> for Number {
     #[inline]
     fn from(n: BigInt) -> Number {
-        n.to_i64().map_or_else(|| Big(n), Int)
+        match n.to_i64() {
+            Some(small) => Int(small),
+            None => Big(n),
+        }
     }
 }
 

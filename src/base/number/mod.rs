@@ -53,6 +53,8 @@ const _: () = assert!(size_of::<Number>() <= 40);
 
 /// Why an operation has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Were it a byte, the number that shares its place in a `Result` would be copied in odd pieces.
+#[repr(usize)]
 pub enum NumberError {
     DivisionByZero,
     /// The result would pass [`MAX_BITS`].
@@ -110,6 +112,7 @@ impl Number {
     }
 
     /// `n`, unless it is past the limit.
+    #[inline(always)]
     fn integer(n: BigInt) -> Result {
         check_size(n.bits())?;
         Ok(n.into())
@@ -146,7 +149,12 @@ impl Number {
             return Ok(n.into());
         }
         let common = big::gcd_u128(n.unsigned_abs(), d as u128) as i128;
-        let (n, d) = if common == 1 { (n, d) } else { (n / common, d / common) };
+        // Dividing double words is a library call.
+        let cancel = |part: i128| match (i64::try_from(part), i64::try_from(common)) {
+            (Ok(part), Ok(common @ 1..)) => (part / common).into(),
+            _ => part / common,
+        };
+        let (n, d) = if common == 1 { (n, d) } else { (cancel(n), cancel(d)) };
         Ok(match (i64::try_from(n), i64::try_from(d)) {
             (Ok(n), Ok(1)) => Int(n),
             (Ok(n), Ok(d)) => Ratio(n, d),

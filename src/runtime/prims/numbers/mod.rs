@@ -76,7 +76,31 @@ fn fold<'h>(
         }
         (first, rest) = (result, later);
     }
-    fold_numbers(cx, first, rest, check, general)
+    match *rest {
+        [second] => combine_two(cx, first, second, check, general),
+        _ => fold_numbers(cx, first, rest, check, &general),
+    }
+}
+
+/// The usual case of `fold_numbers`. No number is moved here but the result, since to move one that has just been
+/// written stalls the processor.
+#[inline(never)]
+fn combine_two<'h>(
+    cx: Cx<'h>,
+    first: Value<'h>,
+    second: Value<'h>,
+    check: Check<'h>,
+    combine: impl Fn(&Number, &Number) -> number::Result,
+) -> Outcome<'h> {
+    cx.poll()?;
+    match (&check(first), &check(second)) {
+        (Ok(a), Ok(b)) if is_quick(a, b) => match combine(a, b) {
+            Ok(Number::Int(n)) => Ok(cx.integer(n)),
+            Ok(result) => Ok(cx.number(result)),
+            Err(error) => Err(error.into()),
+        },
+        _ => fold_numbers(cx, first, &[second], check, &combine),
+    }
 }
 
 /// Keeps partial results off the heap, which cannot be collected until the primitive returns.
@@ -86,14 +110,20 @@ fn fold_numbers<'h>(
     first: Value<'h>,
     rest: &[Value<'h>],
     check: Check<'h>,
-    combine: impl Fn(&Number, &Number) -> number::Result,
+    combine: &dyn Fn(&Number, &Number) -> number::Result,
 ) -> Outcome<'h> {
     let mut result = check(first)?;
     for &next in rest {
         cx.poll()?;
-        result = Cow::Owned(binary(cx, &result, &*check(next)?, &combine)?);
+        result = Cow::Owned(binary(cx, &result, &*check(next)?, combine)?);
     }
     Ok(if rest.is_empty() { first } else { cx.number(result.into_owned()) })
+}
+
+#[inline(always)]
+fn is_quick(a: &Number, b: &Number) -> bool {
+    const QUICK_BYTES: usize = 16 << 10;
+    a.owned_bytes() + b.owned_bytes() <= QUICK_BYTES
 }
 
 /// Applies `operation`, which can be interrupted if its operands are long enough for that to matter.
@@ -104,8 +134,7 @@ fn binary<'h, T>(
     b: &Number,
     operation: impl FnOnce(&Number, &Number) -> number::Result<T>,
 ) -> Outcome<'h, T> {
-    const QUICK_BYTES: usize = 16 << 10;
-    if a.owned_bytes() + b.owned_bytes() <= QUICK_BYTES {
+    if is_quick(a, b) {
         return Ok(operation(a, b)?);
     }
     cx.interruptibly(|| Ok(operation(a, b)?))
