@@ -27,6 +27,7 @@ impl From<i128> for Number {
 impl From<BigInt> for Number {
     #[inline]
     fn from(n: BigInt) -> Number {
+        // A closure would move `n` once more, in pieces that stall the processor.
         match n.to_i64() {
             Some(small) => Int(small),
             None => Big(n),

@@ -95,6 +95,7 @@ fn combine_two<'h>(
     cx.poll()?;
     match (&check(first), &check(second)) {
         (Ok(a), Ok(b)) if is_quick(a, b) => match combine(a, b) {
+            // `cx.number` would do the same, after moving it.
             Ok(Number::Int(n)) => Ok(cx.integer(n)),
             Ok(result) => Ok(cx.number(result)),
             Err(error) => Err(error.into()),
