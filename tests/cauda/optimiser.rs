@@ -97,3 +97,24 @@ fn a_large_program_is_compiled_on_another_thread_and_sees_each_redefinition() {
     assert_eq!(totals, crate::support::run_on(&program, &["--no-jit", "main.scm"]).trim_end());
     assert_eq!(threads.contains("cauda compiler"), std::thread::available_parallelism().unwrap().get() > 1);
 }
+
+#[test]
+fn hot_jumps_run_their_winders_and_restore_their_marks() {
+    // `leave` is too deep to inline, so each continuation is an object, and is called through its stub.
+    let program = "
+        (define log 0)
+        (define (note! n) (set! log (modulo (+ (* log 7) n) 1000003)))
+        (define p (make-parameter 1))
+        (define (leave depth k) (if (= depth 0) (k depth) (+ 1 (leave (- depth 1) k))))
+        (define (wound thunk) (dynamic-wind (lambda () (note! 2)) thunk (lambda () (note! 3))))
+        (define (turn)
+          (call/cc (lambda (k) (leave 0 k)))
+          (call/cc (lambda (k) (parameterize ((p 5)) (leave 9 k))))
+          (note! (p))
+          (call/cc (lambda (k) (wound (lambda () (leave 9 k)))))
+          (call/cc (lambda (outer) (call/cc (lambda (inner) (leave 9 outer))) (note! 4)))
+          (let ((inside (wound (lambda () (call/cc values))))) (when inside (inside #f))))
+        (do ((i 0 (+ i 1))) ((= i 200000) (write log)) (turn))";
+    let notes = [1, 2, 3, 2, 3, 2, 3].iter().cycle().take(7 * 200_000);
+    assert_eq!(run(program), notes.fold(0, |log, n| (log * 7 + n) % 1_000_003).to_string());
+}

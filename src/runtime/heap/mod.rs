@@ -223,6 +223,19 @@ impl Heap {
         self.large.borrow_mut().push_mut(Block::new(words)).object()
     }
 
+    /// Where the next small object goes.
+    #[inline(always)]
+    pub fn top(&self) -> usize {
+        self.top.get()
+    }
+
+    /// # Safety
+    /// Eden must hold whole objects up to `top`, and none after it.
+    #[inline(always)]
+    pub unsafe fn set_top(&self, top: usize) {
+        self.top.set(top);
+    }
+
     /// Whether `bytes` more fit in eden.
     #[inline]
     pub fn has_room(&self, bytes: usize) -> bool {

@@ -9,9 +9,10 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 
-use crate::runtime::heap::layout::{Header, WORD};
+use crate::runtime::heap::layout::{CLOSURE_TAG, Header, ID_SHIFT, Kind, WORD};
 use crate::runtime::heap::offsets::TOP;
-use crate::runtime::vm::native::offsets::HEAP;
+use crate::runtime::vm::native::Row;
+use crate::runtime::vm::native::offsets::{ENTRY_POINTS, HEAP};
 
 /// What all native code for one VM is made for.
 #[derive(Clone, Copy)]
@@ -307,6 +308,20 @@ impl Clif {
         self.ins().set_pinned_reg(top);
     }
 
+    /// Looks a closure up in `vm::entry_points`, by its `code` if that is known.
+    pub fn entry_point(&mut self, code: Option<u32>, closure: Value, argc: usize) -> Value {
+        let rows = self.load_field(ENTRY_POINTS);
+        if let Some(code) = code {
+            return self.load(rows, code as i32 * size_of::<Row>() as i32 + word(argc));
+        }
+        // What this leaves of the bits below the id is the same for every closure.
+        let shift = ID_SHIFT - size_of::<Row>().ilog2();
+        let header = self.ins().uload32(MemFlagsData::trusted(), closure, -(CLOSURE_TAG as i32));
+        let scaled = self.ins().ushr_imm_u(header, i64::from(shift));
+        let row = self.ins().iadd(rows, scaled);
+        self.load(row, word(argc) - (Header::new(Kind::Closure, 0, 0).0 >> shift) as i32)
+    }
+
     fn import(&mut self, convention: CallConv, parameters: usize, results: usize) -> SigRef {
         let is_it = |it: &Signature| {
             (it.call_conv, it.params.len(), it.returns.len()) == (convention, parameters, results)
@@ -329,6 +344,17 @@ impl Clif {
         let first = self.field(offset);
         let result = self.call_c(function, &[&[first], arguments].concat());
         self.restore_top();
+        result
+    }
+
+    /// Calls one that takes the `Vm`, `argument` and the top of the nursery, and returns `handover::Allocated`.
+    pub fn call_allocating(&mut self, function: *const (), argument: Value) -> Value {
+        let (signature, target) =
+            (self.import(self.target.host_convention, 3, 2), self.constant(function as u64));
+        let arguments = [self.field(0), argument, self.top()];
+        let call = self.ins().call_indirect(signature, target, &arguments);
+        let [result, top] = [0, 1].map(|index| self.function.dfg.inst_results(call)[index]);
+        self.ins().set_pinned_reg(top);
         result
     }
 

@@ -234,7 +234,6 @@ fn helper_for(control: Control, argc: usize) -> Option<Helper> {
     macro_rules! helpers {
         ($($control:ident $($argc:literal)+,)*) => {
             match (control, argc) {
-                (Control::Continuation, 1) => Some(native::throw as Helper),
                 $($((Control::$control, $argc) => Some(native::control::<{ Control::$control as usize }, $argc> as Helper),)+)*
                 _ => None,
             }
@@ -278,8 +277,12 @@ impl Compiler for Jit {
     fn adapt(&mut self, vm: &mut Vm, id: u32, argc: usize) -> Option<Compiled> {
         match vm.primitive(id).map(|primitive| (primitive.body, primitive.arity.accepts(argc))) {
             Some((Body::Control(control), true)) if control != Control::Apply => {
-                let entry =
-                    self.stubs.call_through(&mut self.backend, helper_for(control, argc)?, argc, argc)?;
+                let entry = match (control, argc) {
+                    (Control::Continuation, 1) => self.stubs.throw(&mut self.backend)?,
+                    _ => {
+                        self.stubs.call_through(&mut self.backend, helper_for(control, argc)?, argc, argc)?
+                    }
+                };
                 Some(Compiled { entry, ..Compiled::default() })
             }
             Some((_, false)) => None,

@@ -6,8 +6,9 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 
 use super::clif::{Clif, payload, word};
+use crate::runtime::heap;
 use crate::runtime::heap::layout::{CLOSURE_TAG, OBJECT_TAG, WORD};
-use crate::runtime::vm::native::{offsets, return_op, segment_word, slot};
+use crate::runtime::vm::native::{ON_STACK, offsets, return_op, segment_word, slot};
 
 /// A segment is thawed downwards, this many words at a time. What that copies too much comes from its head, and
 /// goes to the scratch words under the stack's buffer.
@@ -39,6 +40,19 @@ impl Clif {
         self.divert(obstacles, true, otherwise);
         let frames = self.load(continuation, continuation_slot(slot::FRAMES));
         self.need_segment(frames, otherwise);
+    }
+
+    /// Whether `continuation` may need its frames copied if `value` is passed out of it. This holds
+    /// whenever `Continuation::outlives_frames` would.
+    pub fn may_outlive_frames(&mut self, continuation: Value, value: Value) -> Value {
+        let stored = self.load_field(offsets::HEAP + heap::offsets::TOP_AT_STORE);
+        let was_stored = self.ins().icmp(IntCC::UnsignedGreaterThan, stored, continuation);
+        let distance = self.ins().isub(value, continuation);
+        let is_newer = self.compare(IntCC::UnsignedLessThan, distance, heap::NURSERY_MAX_BYTES as u64);
+        let frames = self.load(continuation, continuation_slot(slot::FRAMES));
+        let (is_reachable, lacks_frames) =
+            (self.ins().bor(was_stored, is_newer), self.compare(IntCC::Equal, frames, ON_STACK.bits()));
+        self.ins().band(is_reachable, lacks_frames)
     }
 
     /// Goes to `otherwise` at the end of a chain.

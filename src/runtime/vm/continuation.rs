@@ -382,61 +382,40 @@ impl Vm {
         }
     }
 
-    #[inline(always)]
-    fn is_in_extent_of(&self, target: Continuation<'_>) -> bool {
-        target.get(slot::WINDERS).bits() == self.runtime.winders.get().bits()
-            && target.get(slot::PROMPTS).bits() == self.runtime.prompts.get().bits()
-    }
-
-    /// Whether calling `target` is the same as returning from the frame at `fp`.
-    #[inline(always)]
-    pub(super) fn is_own_continuation(&self, target: Continuation<'_>) -> bool {
-        let frame = self.stack.captured.get();
-        frame.wrapping_add(control_frame::WORDS) == self.fp.get()
-            // SAFETY: it is on the list, since no frame is that near null.
-            && unsafe { self.captured_at(frame).0.value().bits() == target.value().bits() }
-            && self.is_in_extent_of(target)
-    }
-
-    /// `throw`, in its two commonest cases, which have no winding to do: an escape to the newest continuation,
-    /// and a switch between coroutines. It leaves `value` in the frame that is to return it. False, having
-    /// done nothing, in any other case.
+    /// `throw` for a switch between shallow coroutines, with no winding to do. It leaves `value` in the frame
+    /// that is to return it. False, having done nothing, in any other case.
     ///
     /// # Safety
     /// As for `throw`.
     #[inline(always)]
-    pub(super) unsafe fn try_throw<'h>(&'h self, target: Continuation<'h>, value: Value<'h>) -> bool {
+    pub(super) unsafe fn try_switch<'h>(&'h self, target: Continuation<'h>, value: Value<'h>) -> bool {
         let (runtime, frame) = (&self.runtime, self.stack.captured.get());
-        if !self.is_in_extent_of(target) {
+        if target.get(slot::WINDERS) != runtime.winders.get()
+            || target.get(slot::PROMPTS) != runtime.prompts.get()
+        {
             return false;
         }
         // SAFETY: the list holds control frames, and a continuation's frames are a chain if they are an object.
         unsafe {
             let newest = (!frame.is_null()).then(|| self.captured_at(frame));
-            if let Some((_, older)) = newest.filter(|newest| newest.0 == target) {
-                if target.outlives_frames(runtime.horizon(value)) {
-                    return false;
-                }
-                self.stack.captured.set(older);
-                self.fp.set(frame);
-            } else {
-                let Some(segment) = FrozenSegment::from_chain(target.get(slot::FRAMES)) else { return false };
-                if segment.words().len() > SHALLOW_WORDS || newest.is_some_and(|newest| !newest.1.is_null()) {
-                    return false;
-                }
-                if let Some((own, _)) = newest.filter(|newest| newest.0.get(slot::FRAMES) == ON_STACK) {
-                    if self.stack.words_below(frame) >= SHALLOW_WORDS
-                        || !runtime.has_room(2 * SHALLOW_WORDS * WORD)
-                    {
-                        return false;
-                    }
-                    self.give_frames(own, self.copy_frames(self.stack.frozen.get(), self.stack.base, frame));
-                }
-                self.stack.captured.set(std::ptr::null_mut());
-                self.stack.forget_tail_calls();
-                self.stack.copied_words.set(0);
-                self.thaw(segment);
+            let Some(segment) = FrozenSegment::from_chain(target.get(slot::FRAMES)) else { return false };
+            if segment.words().len() > SHALLOW_WORDS
+                || newest.is_some_and(|(own, older)| own == target || !older.is_null())
+            {
+                return false;
             }
+            if let Some((own, _)) = newest.filter(|newest| newest.0.get(slot::FRAMES) == ON_STACK) {
+                if self.stack.words_below(frame) >= SHALLOW_WORDS
+                    || !runtime.has_room(2 * SHALLOW_WORDS * WORD)
+                {
+                    return false;
+                }
+                self.give_frames(own, self.copy_frames(self.stack.frozen.get(), self.stack.base, frame));
+            }
+            self.stack.captured.set(std::ptr::null_mut());
+            self.stack.forget_tail_calls();
+            self.stack.copied_words.set(0);
+            self.thaw(segment);
             runtime.marks.set(target.get(slot::MARKS));
             self.set_register(CLOSURE, value);
         }

@@ -76,23 +76,30 @@ pub extern "C" fn list_of_values<'h>(vm: &'h Vm, packed: Value<'h>) -> u64 {
     after_allocating(vm, vm.runtime.list(values.iter().copied()))
 }
 
+/// A result, and the top of the nursery. Passing that in registers spares both sides a wait for memory.
+#[repr(C)]
+pub struct Allocated(u64, usize);
+
 /// The frames below `frame` as a chain, or `Value::ABSENT` if native code is to leave with `Cause::Deep`.
 ///
 /// # Safety
-/// It must be a frame in the buffer, above its base.
-pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word) -> u64 {
+/// It must be a frame in the buffer, above its base, and `top` must be the top of the nursery.
+pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word, top: usize) -> Allocated {
     let (stack, words) = (&vm.stack, vm.stack.words_below(frame));
-    if stack.copied_words.get() == 0
-        && stack.captured.get().is_null()
-        && words <= MAX_COPIED_WORDS
-        // SAFETY: the caller vouches for the frame.
-        && let Some(chain) = unsafe { vm.copy_each_frame(frame) }
-    {
-        stack.copied_words.set(words);
-        return chain.bits();
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        vm.runtime.set_top(top);
+        if stack.copied_words.get() == 0
+            && stack.captured.get().is_null()
+            && words <= MAX_COPIED_WORDS
+            && let Some(chain) = vm.copy_each_frame(frame)
+        {
+            let top = vm.runtime.top();
+            stack.copied_words.set(words);
+            return Allocated(chain.bits(), top);
+        }
+        Allocated(frames_below_together(vm, frame), vm.runtime.top())
     }
-    // SAFETY: as above.
-    unsafe { frames_below_together(vm, frame) }
 }
 
 /// # Safety
@@ -155,7 +162,7 @@ pub unsafe extern "C" fn control<const CONTROL: usize, const ARGC: usize>(vm: &m
     unsafe { vm.go_on(frame, vm.control(const { Control::ALL[CONTROL] }, ARGC)) }
 }
 
-/// `control` for a call of a continuation with one value.
+/// `control` for a call of a continuation with one value, in the cases that its stub leaves.
 ///
 /// # Safety
 /// As for `call_generally`.
@@ -164,11 +171,7 @@ pub unsafe extern "C" fn throw(vm: &mut Vm, argc: usize) -> Next {
     unsafe {
         let value = vm.register(FIRST_ARGUMENT);
         match Continuation::from_value(vm.register(CLOSURE)).filter(|_| !vm.is_watching_depth()) {
-            Some(target) if vm.is_own_continuation(target) => {
-                vm.give(value);
-                next::DONE
-            }
-            Some(target) if vm.runtime.poll().is_ok() && vm.try_throw(target, value) => next::RETURN,
+            Some(target) if vm.runtime.poll().is_ok() && vm.try_switch(target, value) => next::RETURN,
             _ => control::<{ Control::Continuation as usize }, 1>(vm, argc),
         }
     }

@@ -41,6 +41,7 @@ impl Builder<'_> {
             (Control::Continuation, _) if let Some(ways) = self.escape(&request) => return ways,
             (Control::Continuation, 1) if self.is_final => return self.throw(request),
             (Control::Continuation, _) => self.is_final || self.is_ready(&request),
+            (Control::Throw, 3) => return self.throw_within_prompts(request),
             _ if is_above_control => true,
             (Control::CallWithContinuation, 1) if !self.is_final && self.of(operands[1]).code().is_none() => {
                 false
@@ -196,6 +197,27 @@ impl Builder<'_> {
         self.graph.end(plain, End::Throw, &request.operands);
         self.switch_to(other);
         self.call_out(request.settled(IS_CONTROL))
+    }
+
+    /// `%throw` is nearly always given the prompts that the continuation has, and is then a call of that.
+    fn throw_within_prompts(&mut self, request: Request) -> Vec<Way> {
+        let [continuation, result, prompts] = [1, 2, 3].map(|index| request.operands[index]);
+        let code = Control::Continuation as u32;
+        self.guard(Test::Is(Class::closure(code)), &[continuation], true, Cause::Routine);
+        let own = self.emit(Op::Load(Place::Captured { code, index: slot::PROMPTS }), &[continuation]);
+        let ([same, other], mut ways) = (self.branch(Test::Same, &[own, prompts], 0.99), Vec::new());
+        if let Some(same) = same {
+            self.switch_to(same);
+            let mut call = request.passed_on(vec![continuation, result]);
+            call.call.callee = Callee::Code(code);
+            ways.extend(self.call(call));
+        }
+        if let Some(other) = other {
+            self.switch_to(other);
+            self.stand_at(request.call.site);
+            ways.extend(self.call_out(request.settled(IS_CONTROL)));
+        }
+        ways
     }
 
     fn capture(&mut self, control: Control, request: Request, marks: Id) -> Vec<Way> {

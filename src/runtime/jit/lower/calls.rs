@@ -7,21 +7,18 @@ use std::collections::BTreeSet;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
-use cranelift_codegen::ir::{Block as Label, InstBuilder, MemFlagsData, Value as Ssa};
+use cranelift_codegen::ir::{Block as Label, InstBuilder, Value as Ssa};
 
 use super::Lowering;
 use super::homes::Situation;
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
-use crate::runtime::heap;
-use crate::runtime::heap::layout::{CLOSURE_TAG, Header, ID_SHIFT, Kind, WORD};
+use crate::runtime::heap::layout::WORD;
 use crate::runtime::jit::Jit;
 use crate::runtime::jit::clif::{Clif, word};
 use crate::runtime::jit::ir::*;
-use crate::runtime::jit::switch::continuation_slot;
 use crate::runtime::vm::Address;
 use crate::runtime::vm::native::{
-    self, ENTRY_POINTS, NativeFrames, ON_STACK, REGISTER_ARGUMENTS, ResumePoint, Row, control_frame, offsets,
-    slot, special,
+    self, ENTRY_POINTS, NativeFrames, REGISTER_ARGUMENTS, ResumePoint, control_frame, offsets, special,
 };
 
 /// With more calls of itself than this, a function's returns share the code that finds where to go.
@@ -196,7 +193,7 @@ impl Lowering<'_> {
                 } else {
                     self.graph[closure_id].of.code()
                 };
-                return self.entry_point(code, closure, argc);
+                return self.clif.entry_point(code, closure, argc);
             }
             _ => stubs.general_call(backend, argc),
         };
@@ -207,20 +204,6 @@ impl Lowering<'_> {
     pub(super) fn address_or_refuse(&mut self, code: Option<usize>) -> Ssa {
         self.is_refused |= code.is_none();
         self.clif.constant(code.unwrap_or(0) as u64)
-    }
-
-    /// Looks a closure up in `vm::entry_points`.
-    fn entry_point(&mut self, code: Option<u32>, closure: Ssa, argc: usize) -> Ssa {
-        let rows = self.clif.load_field(offsets::ENTRY_POINTS);
-        if let Some(code) = code {
-            return self.clif.load(rows, code as i32 * size_of::<Row>() as i32 + word(argc));
-        }
-        // What this leaves of the bits below the id is the same for every closure.
-        let shift = ID_SHIFT - size_of::<Row>().ilog2();
-        let header = self.clif.ins().uload32(MemFlagsData::trusted(), closure, -(CLOSURE_TAG as i32));
-        let scaled = self.clif.ins().ushr_imm_u(header, i64::from(shift));
-        let row = self.clif.ins().iadd(rows, scaled);
-        self.clif.load(row, word(argc) - (Header::new(Kind::Closure, 0, 0).0 >> shift) as i32)
     }
 
     /// Another function would not know to jump back, so from a frame that a jump made this is a real call.
@@ -354,7 +337,7 @@ impl Lowering<'_> {
             self.clif.divert(has_continuation, true, slowly);
         } else {
             let continuation = self.clif.load(frame, word(control_frame::CONTINUATION));
-            let may_outlive = self.may_outlive_frames(continuation, value);
+            let may_outlive = self.clif.may_outlive_frames(continuation, value);
             self.clif.divert(may_outlive, true, slowly);
             let older = self.clif.load(frame, word(control_frame::OLDER));
             self.clif.store_field(older, offsets::CAPTURED);
@@ -372,19 +355,5 @@ impl Lowering<'_> {
         self.clif.jump(popped, &results);
         self.clif.switch_to(popped);
         self.clif.parameters(popped)
-    }
-
-    /// Whether `continuation` may need its frames copied if `value` is passed out of it. This holds
-    /// whenever `Continuation::outlives_frames` would.
-    fn may_outlive_frames(&mut self, continuation: Ssa, value: Ssa) -> Ssa {
-        let clif = &mut self.clif;
-        let stored = clif.load_field(offsets::HEAP + heap::offsets::TOP_AT_STORE);
-        let was_stored = clif.ins().icmp(IntCC::UnsignedGreaterThan, stored, continuation);
-        let distance = clif.ins().isub(value, continuation);
-        let is_newer = clif.compare(IntCC::UnsignedLessThan, distance, heap::NURSERY_MAX_BYTES as u64);
-        let frames = clif.load(continuation, continuation_slot(slot::FRAMES));
-        let (is_reachable, lacks_frames) =
-            (clif.ins().bor(was_stored, is_newer), clif.compare(IntCC::Equal, frames, ON_STACK.bits()));
-        clif.ins().band(is_reachable, lacks_frames)
     }
 }

@@ -31,11 +31,13 @@ impl Lowering<'_> {
         let is_oldest = self.clif.ins().icmp(IntCC::Equal, fp, base);
         self.clif.ins().brif(is_oldest, join, &[frozen.into()], above_base, &[]);
         self.clif.switch_to(above_base);
-        let chain = self.clif.call_rust(native::frames_below as *const (), 0, &[fp]);
+        let chain = self.clif.call_allocating(native::frames_below as *const (), fp);
         let is_refused = self.clif.compare(IntCC::Equal, chain, Value::ABSENT.bits());
         self.exit_if(is_refused, Cause::Deep);
         self.clif.jump(join, &[chain]);
         self.clif.switch_to(join);
+        // It is cheaper to make again than to keep across the call.
+        self.now.machine = None;
         self.clif.parameter(join, I64)
     }
 

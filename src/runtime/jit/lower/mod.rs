@@ -323,6 +323,7 @@ impl Lowering<'_> {
             heap::Value::ABSENT.bits() as i64,
         );
         self.poll_if(has_failed);
+        self.now.machine = None;
         self.loaded.clear();
         result
     }

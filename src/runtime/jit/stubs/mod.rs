@@ -1,29 +1,26 @@
 //! The fixed pieces of native code: the loop that runs it, the way out, and the calls that need the VM's help.
 
-use std::ops::Range;
+mod continuations;
+mod returning;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, Value};
 use hashbrown::HashMap;
 
 use super::backend::{Backend, MachineCode};
 use super::clif::{Clif, Target, native_signature, signature, word};
-use super::switch::{continuation_slot, in_segment};
 use crate::front::bytecode::CLOSURE;
 use crate::platform::context;
-use crate::runtime::heap::layout::{ID_SHIFT, OBJECT_TAG};
-use crate::runtime::vm::Address;
-use crate::runtime::vm::native::{
-    self, ENTRY_POINTS, Helper, MAX_SINGLE_FRAME, REGISTER_ARGUMENTS, Row, next, offsets, segment_word, slot,
-    special,
-};
+use crate::runtime::vm::native::{self, ENTRY_POINTS, Helper, REGISTER_ARGUMENTS, Row, next, offsets};
+use returning::Returning;
 
 pub struct Stubs {
     pub target: Target,
     runner: MachineCode,
     leave: MachineCode,
     switch: Option<MachineCode>,
+    throw: Option<MachineCode>,
     /// By their helper and the number that they give it.
     calls: HashMap<(usize, usize), MachineCode>,
 }
@@ -45,7 +42,7 @@ fn restart(clif: &mut Clif, function: usize, argument: Value) {
 impl Stubs {
     pub fn new(backend: &mut Backend, target: Target) -> Option<Self> {
         let (runner, leave) = (runner(backend, target)?, leave(backend, target)?);
-        let mut stubs = Stubs { target, runner, leave, switch: None, calls: HashMap::new() };
+        let mut stubs = Stubs { target, runner, leave, switch: None, throw: None, calls: HashMap::new() };
         (0..ENTRY_POINTS).try_for_each(|argc| stubs.general_call(backend, argc).map(drop))?;
         Some(stubs)
     }
@@ -60,12 +57,22 @@ impl Stubs {
         self.leave.entry()
     }
 
-    /// Takes a continuation that has passed `Clif::need_plain_switch` and a value, and does not return.
+    /// Takes where to go and a value, and does not return. That is a continuation that has passed
+    /// `Clif::need_plain_switch`, or else a frame to return from.
     pub fn switch(&mut self, backend: &mut Backend) -> Option<usize> {
         if self.switch.is_none() {
-            self.switch = switch(backend, self);
+            self.switch = continuations::switch(backend, self);
         }
         self.switch.as_ref().map(MachineCode::entry)
+    }
+
+    /// A call of a continuation with one value.
+    pub fn throw(&mut self, backend: &mut Backend) -> Option<usize> {
+        if self.throw.is_none() {
+            let (switch, general) = (self.switch(backend)?, self.call_through(backend, native::throw, 1, 1)?);
+            self.throw = continuations::throw(backend, self.target, switch, general);
+        }
+        self.throw.as_ref().map(MachineCode::entry)
     }
 
     pub fn general_calls(&self) -> Row {
@@ -117,62 +124,6 @@ impl Stubs {
     }
 }
 
-/// The loop that passes the results of native functions to the frames below, for as long as those are native.
-/// It keeps nothing in a register across a call, since resumed code restores nonsense to them.
-struct Returning {
-    /// Takes the results.
-    returned: Block,
-    /// Takes the value, and the newest frozen segment.
-    thawing: Block,
-}
-
-impl Returning {
-    fn new(clif: &mut Clif) -> Self {
-        Returning { returned: clif.block_taking(2), thawing: clif.block_taking(2) }
-    }
-
-    /// `resume` is given the arguments of `context::resume`, and returns the results.
-    /// Frames of `sizes` are thawed most quickly.
-    /// Ends where the VM has been asked for help, and returns its `Next`.
-    fn fill(
-        self,
-        clif: &mut Clif,
-        sizes: Range<usize>,
-        resume: impl Fn(&mut Clif, [Value; 4]) -> [Value; 2],
-    ) -> Value {
-        let (found, underflow, [ended, slowly]) =
-            (clif.block_taking(3), clif.block(), [(); 2].map(|()| clif.cold_block()));
-        let [value, fp] = clif.parameters(self.returned);
-        clif.switch_to(self.returned);
-        let point = clif.load_resume_point(fp);
-        const { assert!(special::UNDERFLOW.0 == 0) };
-        clif.ins().brif(point, found, &[value, fp, point].map(Into::into), underflow, &[]);
-
-        clif.switch_to(underflow);
-        clif.aside(ended, |clif| clif.jump(found, &[value, fp, point]));
-        let frozen = clif.load_field(offsets::FROZEN);
-        clif.need_segment(frozen, ended);
-        clif.jump(self.thawing, &[value, frozen]);
-
-        let [value, segment] = clif.parameters(self.thawing);
-        let go_on = |clif: &mut Clif, [fp, point]: [Value; 2]| clif.jump(found, &[value, fp, point]);
-        clif.switch_to(self.thawing);
-        clif.thaw_sized(segment, sizes, go_on);
-        let thawed = clif.thaw(segment);
-        go_on(clif, thawed);
-
-        let [value, fp, point] = clif.parameters(found);
-        clif.switch_to(found);
-        let [address, machine_frame] = clif.return_address(point, slowly);
-        let results = resume(clif, [value, fp, address, machine_frame]);
-        clif.jump(self.returned, &results);
-
-        clif.switch_to(slowly);
-        clif.store_field(fp, offsets::FRAME);
-        clif.call_rust(native::return_slowly as *const (), 0, &[value])
-    }
-}
-
 fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     let (mut clif, parameters) = Clif::new(signature(target.host_convention, 1, 1), target);
     let ([follow, given, pending], returning) =
@@ -205,52 +156,6 @@ fn runner(backend: &mut Backend, target: Target) -> Option<MachineCode> {
     let reason = clif.constant(next::PENDING as u64);
     clif.ins().return_(&[reason]);
     backend.stub(clif.finish())
-}
-
-/// It takes the runner's place on the machine stack, so that the return of the resumed function is predicted.
-fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
-    /// Room for its own machine frame.
-    const FRAME_BYTES: u32 = 128;
-
-    let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
-    let (frozen, returning, vm) = (clif.block(), Returning::new(&mut clif), clif.machine());
-    let (value, [segment, marks]) = (
-        parameters[1],
-        [slot::FRAMES, slot::MARKS].map(|index| clif.load(parameters[0], continuation_slot(index))),
-    );
-    let resume = |clif: &mut Clif, [value, fp, address, machine_frame]: [Value; 4]| {
-        let anchor = clif.load_field(offsets::ANCHOR);
-        let place = clif.add(anchor, -i64::from(FRAME_BYTES));
-        let switch = clif.constant(context::switch as *const () as u64);
-        clif.call_native(switch, &[value, fp, address, machine_frame, place], None)
-    };
-    let none = clif.constant(0);
-    clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
-    clif.store(none, vm, offsets::COPIED_WORDS as i32);
-    clif.store(marks, vm, offsets::MARKS as i32);
-    let header = clif.ins().uload32(MemFlagsData::trusted(), segment, -(OBJECT_TAG as i32));
-    let id = clif.ins().ushr_imm_u(header, i64::from(ID_SHIFT));
-    clif.divert(id, false, frozen);
-    let point = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
-    let dropped = clif.cold_block();
-    clif.aside(dropped, |clif| clif.jump(frozen, &[]));
-    let [address, machine_frame] = clif.return_address(point, dropped);
-    let [next, first_word] =
-        [segment_word::NEXT, segment_word::FRAMES].map(|index| clif.load(segment, in_segment(index)));
-    clif.store(next, vm, offsets::FROZEN as i32);
-    let base = clif.constant(stubs.target.stack_base as u64);
-    clif.store(first_word, base, 0);
-    let results = resume(&mut clif, [value, segment, address, machine_frame]);
-    clif.jump(returning.returned, &results);
-
-    clif.switch_to(frozen);
-    clif.jump(returning.thawing, &[value, segment]);
-    let next = returning.fill(&mut clif, 1..MAX_SINGLE_FRAME + 1, resume);
-    restart(&mut clif, stubs.runner(), next);
-    backend
-        .assemble(clif.finish())
-        .filter(|it| it.machine_frame <= FRAME_BYTES)
-        .and_then(|it| backend.load(&it))
 }
 
 fn leave(backend: &mut Backend, target: Target) -> Option<MachineCode> {
