@@ -11,6 +11,7 @@ use super::continuation::{Continuation, MAX_COPIED_WORDS, control_frame};
 use super::frames::resume_point;
 use super::native::{Cause, SideExit};
 use super::op::{Kind, special};
+use super::segment::FrozenSegment;
 use super::stack::ACTIVE_WORDS;
 use super::{Control, Flow, Vm, Word};
 use crate::front::bytecode::{CLOSURE, FIRST_ARGUMENT};
@@ -85,10 +86,26 @@ pub struct Allocated(u64, usize);
 /// # Safety
 /// It must be a frame in the buffer, above its base, and `top` must be the top of the nursery.
 pub unsafe extern "C" fn frames_below(vm: &Vm, frame: *mut Word, top: usize) -> Allocated {
-    let (stack, words) = (&vm.stack, vm.stack.words_below(frame));
     // SAFETY: the caller vouches for both.
     unsafe {
         vm.runtime.set_top(top);
+        if vm.stack.captured.get().is_null()
+            && let Some(chain) =
+                FrozenSegment::of_few_words(&vm.runtime, vm.stack.frozen.get(), [vm.stack.base, frame])
+        {
+            return Allocated(chain.bits(), vm.runtime.top());
+        }
+        frames_below_apart(vm, frame)
+    }
+}
+
+/// # Safety
+/// As for `frames_below`.
+#[inline(never)]
+unsafe extern "C" fn frames_below_apart(vm: &Vm, frame: *mut Word) -> Allocated {
+    let (stack, words) = (&vm.stack, vm.stack.words_below(frame));
+    // SAFETY: the caller vouches for the frame.
+    unsafe {
         if stack.copied_words.get() == 0
             && stack.captured.get().is_null()
             && words <= MAX_COPIED_WORDS

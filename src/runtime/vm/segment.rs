@@ -30,6 +30,7 @@ use segment_word::{FRAMES, NEXT, TOTALS};
 
 /// The most words in a frame that `of_each_frame` takes.
 pub const MAX_SINGLE_FRAME: usize = 10;
+const FEW_WORDS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct FrozenSegment<'h>(Segment<'h>);
@@ -52,6 +53,33 @@ impl<'h> FrozenSegment<'h> {
             frames.write(oldest);
             frames.add(words.len() - 1).write(newest);
             FrozenSegment(segment)
+        }
+    }
+
+    /// Makes one segment of the frames between `bottom` and `top`. `None` unless they have at most `FEW_WORDS`,
+    /// and eden has the room. It copies that many whatever they have, which takes no branch.
+    ///
+    /// # Safety
+    /// They must be frames in the stack's buffer, which return to the chain `next`.
+    #[inline(always)]
+    pub unsafe fn of_few_words(
+        heap: &'h Heap,
+        next: Value<'h>,
+        [bottom, top]: [*const Word; 2],
+    ) -> Option<Value<'h>> {
+        // SAFETY: as in `of_each_frame`. The buffer has more than `FEW_WORDS`.
+        unsafe {
+            let size = Some(top.offset_from_unsigned(bottom)).filter(|&size| size <= FEW_WORDS)?;
+            heap.fill_eden((1 + FRAMES + FEW_WORDS + 1) * WORD, |start| {
+                let (head, to) = (start.add(1), start.add(1 + FRAMES));
+                start.write(Header::new(Kind::Segment, 0, FRAMES + size + 1).0);
+                head.add(NEXT).write(next.bits());
+                head.add(TOTALS)
+                    .write((Self::from_chain(next).map_or(0, Self::bytes_in_chain) + size * WORD) as u64);
+                copy_frames::<FEW_WORDS>(bottom, to);
+                to.add(size).write(resume_word(resume_point(*top)));
+                Some((to.add(size + 1), Value::from_bits(start as u64 + OBJECT_TAG)))
+            })
         }
     }
 
@@ -164,11 +192,23 @@ unsafe fn freeze_frame<const SIZE: usize>(
     unsafe {
         let (from, to) = (top.sub(SIZE), start.add(1 + FRAMES));
         start.write(Header::new(Kind::Segment, 0, FRAMES + SIZE + 1).0);
+        copy_frames::<SIZE>(from, to);
+        to.add(SIZE).write(resume_word(resume));
+        (from, to.add(SIZE + 1))
+    }
+}
+
+/// Copies `SIZE` words that start with the oldest frame of a segment.
+///
+/// # Safety
+/// There must be that many at both places.
+#[inline(always)]
+unsafe fn copy_frames<const SIZE: usize>(from: *const Word, to: *mut Word) {
+    // SAFETY: the caller vouches for both.
+    unsafe {
         to.write(returning_to(special::UNDERFLOW, *from));
         // Word by word: a wider load of words that were just stored would have to wait for them.
         (1..SIZE).for_each(|index| to.add(index).write(from.add(index).read_volatile()));
-        to.add(SIZE).write(resume_word(resume));
-        (from, to.add(SIZE + 1))
     }
 }
 
