@@ -106,6 +106,26 @@ impl Vm {
         self.activations(self.active_words(), self.stack.frozen.get(), self.runtime.prompts.get())
     }
 
+    /// The first of the `backtrace` that is `wanted`, among the newest `count`. Most often that is the
+    /// interpreter's newest frame, which takes far less to find.
+    pub(super) fn find_activation(
+        &self,
+        count: usize,
+        wanted: impl Fn(&Activation) -> bool,
+    ) -> Option<Activation<'_>> {
+        let words = self.active_words();
+        let newest =
+            self.code.frames(words).next().filter(|_| !TailCall::of(words[words.len() - 1]).exists());
+        let newest = newest.and_then(|frame| {
+            Some(self.activation(
+                frame.state.site()?,
+                Link::Waiting,
+                Some((frame, &words[frame.start..][..frame.size])),
+            ))
+        });
+        newest.filter(&wanted).or_else(|| self.backtrace().take(count).find(wanted))
+    }
+
     /// Whether native code may have made tail calls that belong among the newest `count` activations.
     pub fn may_lack_tail_calls(&self, count: usize) -> bool {
         let mut next = None;

@@ -385,7 +385,7 @@ impl Vm {
     }
 
     /// The one closure of a primitive.
-    pub(super) fn primitive_closure(&mut self, id: u16) -> Root {
+    pub fn primitive_closure(&mut self, id: u16) -> Root {
         let (heap, primitive) = (&mut self.runtime.heap, self.code.primitives[usize::from(id)]);
         let closure = self.code.primitive_closures.entry(id).or_insert_with(|| {
             heap.name_procedure(id.into(), Some(primitive.name.into()), primitive.arity.required);

@@ -99,7 +99,7 @@ impl Vm {
             // A bundled procedure calls `error` about its arguments, as a primitive would fail.
             FaultKind::Signal(condition)
                 if fault.0.procedure == Some("error")
-                    && self.backtrace().next().is_some_and(|newest| newest.span().is_bundled()) =>
+                    && self.find_activation(1, |_| true).is_some_and(|newest| newest.span().is_bundled()) =>
             {
                 Condition { kind: Assertion, ..condition }
             }
@@ -132,11 +132,7 @@ impl Vm {
                 blame(None, Restriction, &format!("recursion too deep{within}: {reason}"), Vec::new())
             }
         };
-        let place = self
-            .backtrace()
-            .take(64)
-            .find(|activation| activation.is_users())
-            .map(|activation| activation.span().clone());
+        let place = self.find_activation(64, |it| it.is_users()).map(|activation| activation.span().clone());
         let diagnostic = Diagnostic { hints: Vec::from_iter(hint), ..Diagnostic::error("") }
             .at(&place.unwrap_or_default());
         let defined = diagnostic.span().and(fault.0.definition.as_ref());

@@ -3,6 +3,8 @@
 //! While the procedure that one of them calls is inlined, its control frame is only in the frame states.
 //! If nothing does more with a continuation than call it there, that is a jump and no object is made.
 
+use std::rc::Rc;
+
 use super::{Builder, Request, Way};
 use crate::front::bytecode::Reg;
 use crate::runtime::heap::Value;
@@ -197,6 +199,21 @@ impl Builder<'_> {
         self.graph.end(plain, End::Throw, &request.operands);
         self.switch_to(other);
         self.call_out(request.settled(IS_CONTROL))
+    }
+
+    /// Ends the current block as `Vm::raise` would, in the state `before` the application at `site`.
+    pub(super) fn raise(&mut self, object: Id, site: Address, before: &Frames) {
+        let (code, root) = (Control::Deliver as u32, self.vm.primitive_closure(Control::Deliver as u16));
+        let (deliver, no) = (self.graph.constant(self.vm.runtime.get(&root)), self.constant(Value::FALSE));
+        let operands =
+            vec![deliver, object, no, self.register(Register::Marks), self.register(Register::Prompts)];
+        let call =
+            Call { callee: Callee::Code(code), ..Call::new(site, Rc::new(Scope { code, outer: None })) };
+        // The debugger may yet show the variables.
+        let waiting = before.at_stage(Stage::Detour(site));
+        let ways = self.call_out(Request { call, operands, waiting }.settled(IS_CONTROL));
+        // The handler never returns.
+        self.return_from(&ways);
     }
 
     /// `%throw` is nearly always given the prompts that the continuation has, and is then a call of that.

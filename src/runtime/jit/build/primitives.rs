@@ -77,7 +77,12 @@ impl Builder<'_> {
         let (general, domain) = Intrinsic::restricted(name).unzip();
         let intrinsic = general.or_else(|| Intrinsic::named(name));
         let primitive = Op::Primitive { id, is_pure: intrinsic.is_some_and(is_pure) };
-        if intrinsic == Some(Raise) {
+        if let ("raise", &[object], Some(Stage::Before(site))) =
+            (name, operands, before.newest.as_ref().map(|it| it.stage))
+        {
+            self.raise(object, site, before);
+            return Vec::new();
+        } else if intrinsic == Some(Raise) {
             // It always fails, and so leaves.
             let value = self.emit_with_state(primitive, operands, before);
             self.return_from(&[Way { block: self.block, value }]);

@@ -108,6 +108,13 @@ impl Frames {
         controls.map(|frame| &self.values[frame.first_value()..][..frame.registers.len()])
     }
 
+    /// With the newest frame at another stage.
+    pub fn at_stage(&self, stage: Stage) -> Frames {
+        let (below, values) = self.split();
+        let Some(frame) = &self.newest else { return below };
+        below.with(stage, frame.registers.iter().copied().zip(values.iter().copied()), frame.tail_call)
+    }
+
     /// Without the newest frame, and that frame's values.
     pub fn split(&self) -> (Frames, &[Id]) {
         let Some(newest) = &self.newest else { return (Frames::default(), &[]) };
