@@ -27,18 +27,13 @@ enum Operands<'n> {
 
 #[inline(always)]
 fn operands<'n>(a: &'n Number, b: &'n Number) -> Operands<'n> {
-    let small = |n: &Number| match *n {
-        Int(n) => Some([n.into(), 1]),
-        Ratio(n, d) => Some([n.into(), d.into()]),
-        _ => None,
-    };
-    if !a.is_exact() || !b.is_exact() {
+    if let (Some(a), Some(b)) = (a.as_small_fraction(), b.as_small_fraction()) {
+        Operands::Small(a.map(i128::from), b.map(i128::from))
+    } else if !a.is_exact() || !b.is_exact() {
         match a.is_real() && b.is_real() {
             true => Operands::Floats(a.to_f64(), b.to_f64()),
             false => Operands::Points(a.to_point(), b.to_point()),
         }
-    } else if let (Some(a), Some(b)) = (small(a), small(b)) {
-        Operands::Small(a, b)
     } else if let (Some(a), Some(b)) = (a.as_bigint(), b.as_bigint()) {
         Operands::Integers(a, b)
     } else if let (Some(a), Some(b)) = (a.as_fraction(), b.as_fraction()) {

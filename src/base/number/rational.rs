@@ -33,6 +33,16 @@ impl Rounding {
             Rounding::Nearest => x.round_ties_even(),
         }
     }
+
+    /// For a ratio, given its floor and how the rest compares with a half.
+    fn goes_up(self, floor: &(impl Integer + Signed), rest: Ordering) -> bool {
+        match self {
+            Rounding::Floor => false,
+            Rounding::Ceiling => true,
+            Rounding::Truncate => floor.is_negative(),
+            Rounding::Nearest => rest.is_gt() || rest.is_eq() && floor.is_odd(),
+        }
+    }
 }
 
 /// `n / divisor`, where that is whole.
@@ -68,37 +78,46 @@ impl Number {
         }
     }
 
+    /// The same, if both parts are single words.
+    #[inline(always)]
+    pub fn as_small_fraction(&self) -> Option<[i64; 2]> {
+        match *self {
+            Int(n) => Some([n, 1]),
+            Ratio(n, d) => Some([n, d]),
+            _ => None,
+        }
+    }
+
     pub fn numerator(&self) -> Result {
-        self.fraction_part(|(n, _)| n)
+        self.fraction_part(0)
     }
 
     pub fn denominator(&self) -> Result {
-        self.fraction_part(|(_, d)| d)
+        self.fraction_part(1)
     }
 
-    fn fraction_part(&self, select: fn(Fraction) -> Cow<BigInt>) -> Result {
+    fn fraction_part(&self, index: usize) -> Result {
+        if let Some(parts) = self.as_small_fraction() {
+            return Ok(Int(parts[index]));
+        }
         match self.as_fraction() {
-            Some(fraction) => Ok(select(fraction).into_owned().into()),
-            None if self.is_real() => Ok(self.to_exact()?.fraction_part(select)?.to_inexact()),
+            Some((n, d)) => Ok(if index == 0 { n } else { d }.into_owned().into()),
+            None if self.is_real() => Ok(self.to_exact()?.fraction_part(index)?.to_inexact()),
             None => Err(NumberError::Undefined),
         }
     }
 
     /// A real number rounded to an integer of the same exactness.
     pub fn round(&self, rounding: Rounding) -> Number {
-        match (self, self.as_fraction()) {
-            (Float(x), _) => Float(rounding.apply(*x)),
-            (Ratio(..) | BigRatio(_), Some((n, d))) => {
-                let (floor, rest) = big::div_mod_floor(&n, &d);
-                let up = match rounding {
-                    Rounding::Floor => false,
-                    Rounding::Ceiling => true,
-                    Rounding::Truncate => n.is_negative(),
-                    Rounding::Nearest => match (rest << 1u8).cmp(&d) {
-                        Ordering::Equal => floor.is_odd(),
-                        order => order.is_gt(),
-                    },
-                };
+        match self {
+            Float(x) => Float(rounding.apply(*x)),
+            &Ratio(n, d) => {
+                let (floor, rest) = n.div_mod_floor(&d);
+                Int(floor + i64::from(rounding.goes_up(&floor, rest.cmp(&(d - rest)))))
+            }
+            BigRatio(parts) => {
+                let (floor, rest) = big::div_mod_floor(&parts.0, &parts.1);
+                let up = rounding.goes_up(&floor, (rest << 1u8).cmp(&parts.1));
                 (floor + u8::from(up)).into()
             }
             _ => self.clone(),

@@ -33,11 +33,11 @@ fn fast<'h>(
 #[inline]
 fn extreme<'h>(cx: Cx<'h>, operands: (Value<'h>, &[Value<'h>]), wanted: Ordering) -> Outcome<'h> {
     let fast = |a: Value<'h>, b: Value<'h>| {
-        let order = match fixnums(a, b) {
-            Some((a, b)) => b.cmp(&a),
-            None => b.as_float()?.partial_cmp(&a.as_float()?)?,
-        };
-        Some(if order == wanted { b } else { a })
+        if let Some((m, n)) = fixnums(a, b) {
+            return Some(if n.cmp(&m) == wanted { b } else { a });
+        }
+        let (x, y) = (float_or_fixnum(a)?, float_or_fixnum(b)?);
+        Some(cx.float(if y.partial_cmp(&x)? == wanted { y } else { x }))
     };
     fold(cx, operands, real, fast, |a, b| {
         let winner = if b.is_nan() || b.compare(a) == Some(wanted) { b } else { a };
