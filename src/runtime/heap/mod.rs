@@ -37,7 +37,7 @@ pub use record_type::{DISPLAY_DEPTH, NO_TYPE, RecordField, RecordShape, RecordTy
 pub use roots::Root;
 pub use space::reserve;
 pub use table::ShortName;
-pub use text::{Chars, Text};
+pub use text::{Chars, Text, is_ascii};
 pub use value::{FIXNUM_MAX, Symbol, Value, View};
 pub use window::{Lane, Window, Windowed, Windows};
 

@@ -94,6 +94,14 @@ impl Heap {
         Symbol(Value::immediate(SYMBOL_TAG, id.into()))
     }
 
+    pub fn symbol_of(&self, name: Text<'_>) -> Symbol<'_> {
+        let Some(ascii) = name.ascii() else { return self.symbol(&name.to_string()) };
+        // SAFETY: ASCII is UTF-8, and nothing changes the string meanwhile.
+        self.symbol(unsafe {
+            str::from_utf8_unchecked(std::slice::from_raw_parts(ascii.as_ptr().cast(), ascii.len()))
+        })
+    }
+
     /// The name, as a new string.
     #[inline]
     pub fn symbol_text(&self, symbol: Symbol<'_>) -> Result<Text<'_>, TooLarge> {

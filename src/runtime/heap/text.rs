@@ -48,6 +48,34 @@ impl<'h> Text<'h> {
         }
     }
 
+    /// The same, if it is UTF-8 too.
+    #[inline]
+    pub fn ascii(self) -> Option<&'h [Cell<u8>]> {
+        self.latin1().filter(|bytes| is_ascii(bytes))
+    }
+
+    /// Whether the two have the same characters.
+    #[inline(always)]
+    pub fn equals(self, other: Text<'_>) -> bool {
+        self.len() == other.len()
+            && match (self.latin1(), other.latin1()) {
+                // SAFETY: both have that length.
+                (Some(a), Some(b)) => unsafe { same_bytes(a.as_ptr().cast(), b.as_ptr().cast(), a.len()) },
+                _ => self.equals_widely(other),
+            }
+    }
+
+    #[inline(never)]
+    fn equals_widely(self, other: Text<'_>) -> bool {
+        match (self.storage(), other.storage()) {
+            // SAFETY: the caller has seen that both have that length.
+            (Chars::Utf32(a), Chars::Utf32(b)) => unsafe {
+                same_bytes(a.as_ptr().cast(), b.as_ptr().cast(), size_of_val(a))
+            },
+            _ => self.chars().eq(other.chars()),
+        }
+    }
+
     #[inline]
     pub fn get(self, index: usize) -> Option<char> {
         match self.storage() {
@@ -128,6 +156,34 @@ unsafe fn copy_bytes(from: *const u8, to: *mut u8, count: usize) {
             _ => to.copy_from_nonoverlapping(from, count),
         }
     }
+}
+
+/// As `copy_bytes`, for a comparison.
+///
+/// # Safety
+/// There must be `count` bytes at both places.
+#[inline(always)]
+unsafe fn same_bytes(a: *const u8, b: *const u8, count: usize) -> bool {
+    // SAFETY: each part is within the first `count` bytes.
+    unsafe {
+        let same = |start, size| {
+            std::slice::from_raw_parts(a.add(start), size) == std::slice::from_raw_parts(b.add(start), size)
+        };
+        let both_ends = |size: usize| same(0, size) & same(count - size, size);
+        match count {
+            1 => *a == *b,
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..=16 => both_ends(8),
+            _ => same(0, count),
+        }
+    }
+}
+
+/// Has no early exit, so that it compiles to vector instructions.
+#[inline]
+pub fn is_ascii(bytes: &[Cell<u8>]) -> bool {
+    bytes.iter().fold(0, |bits, byte| bits | byte.get()).is_ascii()
 }
 
 impl Heap {

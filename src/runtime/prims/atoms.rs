@@ -57,7 +57,7 @@ primitives! {
     ///
     /// `(string->symbol "pear")` => `pear`
     "string->symbol" fn string_to_symbol<'h>(cx: Cx<'h>, string: Text<'h>) -> Symbol<'h> {
-        cx.symbol(&string.chars().collect::<String>())
+        cx.symbol_of(string)
     }
 
     /// Returns whether `object` can be called.

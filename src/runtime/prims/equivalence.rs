@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::declare::primitives;
-use crate::runtime::heap::{Chars, NumericVector, Value, Vector};
+use crate::runtime::heap::{NumericVector, Value, Vector};
 use crate::runtime::vm::{Cx, Outcome};
 
 /// Whether `eqv?` is just `eq?` when `value` is one of its arguments.
@@ -52,11 +52,7 @@ pub fn equal<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outcome<'h, 
 #[inline]
 fn equal_leaves(a: Value<'_>, b: Value<'_>) -> bool {
     if let (Some(a), Some(b)) = (a.as_text(), b.as_text()) {
-        return match (a.storage(), b.storage()) {
-            (Chars::Latin1(a), Chars::Latin1(b)) => same_cells(a, b),
-            (Chars::Utf32(a), Chars::Utf32(b)) => same_cells(a, b),
-            _ => a.chars().eq(b.chars()),
-        };
+        return a.equals(b);
     }
     match (NumericVector::from_value(a), NumericVector::from_value(b)) {
         (Some(a), Some(b)) => a.of == b.of && same_cells(a.bytes.cells(), b.bytes.cells()),
@@ -65,9 +61,10 @@ fn equal_leaves(a: Value<'_>, b: Value<'_>) -> bool {
 }
 
 /// Has no early exit within a block, so that it compiles to vector instructions.
-fn same_cells<T: Copy + Eq>(a: &[Cell<T>], b: &[Cell<T>]) -> bool {
+fn same_cells(a: &[Cell<u8>], b: &[Cell<u8>]) -> bool {
     const BLOCK: usize = 256;
-    let same = |(a, b): (&[Cell<T>], &[Cell<T>])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
+    let same =
+        |(a, b): (&[Cell<u8>], &[Cell<u8>])| a.iter().zip(b).fold(true, |same, (a, b)| same & (a == b));
     a.len() == b.len() && a.chunks(BLOCK).zip(b.chunks(BLOCK)).all(same)
 }
 

@@ -210,6 +210,8 @@ primitives! {
     "%member" fn member<'h>(cx: Cx<'h>, object: Value<'h>, list: Value<'h>) -> Outcome<'h, Option<Pair<'h>>> {
         if !object.is_object() {
             return memv(cx, object, list);
+        } else if let Some(text) = object.as_text() {
+            return find_pair(cx, list, |element| Ok(element.as_text().is_some_and(|it| it.equals(text))));
         }
         find_pair(cx, list, |element| equal(cx, object, element))
     }
@@ -235,6 +237,8 @@ primitives! {
     "%assoc" fn assoc<'h>(cx: Cx<'h>, key: Value<'h>, alist: Value<'h>) -> Outcome<'h, Option<Value<'h>>> {
         if !key.is_object() {
             return assv(cx, key, alist);
+        } else if let Some(text) = key.as_text() {
+            return find_entry(cx, alist, |other| Ok(other.as_text().is_some_and(|it| it.equals(text))));
         }
         find_entry(cx, alist, |other| equal(cx, key, other))
     }

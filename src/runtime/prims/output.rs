@@ -7,7 +7,7 @@ use super::bytevectors::part;
 use super::declare::primitives;
 use super::ports::{ask_driver, closed};
 use super::sequence::select;
-use crate::runtime::heap::{Bytes, Chars, Text, TooLarge, Value};
+use crate::runtime::heap::{Bytes, Chars, Text, TooLarge, Value, is_ascii};
 use crate::runtime::port::{Console, Content, Medium, Output, Port, Stream};
 use crate::runtime::print::{self, Sink, Style};
 use crate::runtime::vm::{Cx, Fault, Outcome, Parameter, Then};
@@ -126,11 +126,7 @@ impl<'h> Writer<'h> {
 
     fn text(&mut self, text: Text<'h>, range: std::ops::Range<usize>) -> fmt::Result {
         match text.storage() {
-            Chars::Latin1(bytes)
-                if bytes[range.clone()].iter().fold(0, |all, byte| all | byte.get()).is_ascii() =>
-            {
-                self.bytes(&bytes[range])
-            }
+            Chars::Latin1(bytes) if is_ascii(&bytes[range.clone()]) => self.bytes(&bytes[range]),
             _ => text.range(range).try_for_each(|c| fmt::Write::write_char(self, c)),
         }
     }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use super::declare::primitives;
 use super::sequence::all_adjacent;
-use super::strings::{is_ascii, string_copy};
+use super::strings::string_copy;
 use crate::base::unicode;
 use crate::runtime::heap::{Text, Value};
 use crate::runtime::vm::{Cx, Outcome};
@@ -51,7 +51,7 @@ fn convert_case<'h>(
     simple: impl Fn(char) -> char + Clone,
     general: fn(&str) -> String,
 ) -> Outcome<'h, Text<'h>> {
-    let Some(ascii) = string.latin1().filter(|bytes| is_ascii(bytes)) else {
+    let Some(ascii) = string.ascii() else {
         if string.chars().all(unicode::has_simple_case) {
             return Ok(cx.text_from_chars(string.chars().map(simple))?);
         }
@@ -67,7 +67,7 @@ primitives! {
     ///
     /// `(string=? "ab" "ab")` => `#t`
     "string=?" fn string_equal<'h>(_cx: Cx<'h>, string: Text<'h>, strings: &[Value<'h>]) -> Outcome<'h, bool> {
-        all_adjacent(string, strings, |a, b| Ok(a.len() == b.len() && compare(a, b).is_eq()))
+        all_adjacent(string, strings, |a, b| Ok(a.equals(b)))
     }
 
     /// Returns whether the strings are strictly increasing, compared character by character.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::declare::{FromValue, primitives};
 use super::sequence::{PAIR_BYTES, destination, elements, select};
-use crate::runtime::heap::{Bytes, Chars, Text, Value, Vector, copy_cells};
+use crate::runtime::heap::{Bytes, Chars, Text, Value, Vector, copy_cells, is_ascii};
 use crate::runtime::vm::{Cx, Fault, Outcome};
 
 /// A new string of `values`, which must all be characters.
@@ -54,11 +54,6 @@ fn copy<'h>(
         }
     }
     Ok(())
-}
-
-/// Has no early exit, so that it compiles to vector instructions.
-pub fn is_ascii(bytes: &[Cell<u8>]) -> bool {
-    bytes.iter().fold(0, |bits, byte| bits | byte.get()).is_ascii()
 }
 
 primitives! {
