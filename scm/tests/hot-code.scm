@@ -25,6 +25,20 @@
   '((100000000000000000000 . 1) (1e100 . 2) #f "assv: expected a list of pairs, got")
   (when-hot (lambda (x xs) (assv x xs)) '(1 ((1 . 2)))
             (list (expt 10 20) '((100000000000000000000 . 1))) '(1e100 ((1e100 . 2))) '(1. ((1 . 2))) '(2 (1))))
+(test-equal "list-ref"
+  '(a c (0) (1) "list-ref: index 2 is out of range for length 2" "list-ref: expected a list, got"
+    "list-ref: expected an exact non-negative integer of moderate size, got"
+    "list-ref: expected an exact non-negative integer of moderate size, got")
+  (when-hot (lambda (xs k) (list-ref xs k)) '((a b) 1)
+            '((a) 0) '((a b c . d) 2) (list long 69999) (list circle 510) '((a b) 2) '((a . b) 1) '((a) -1) '((a) 0.)))
+(test-equal "list-tail" '((x ()) (y z) "list-tail: index 2 is out of range for length 1")
+  (when-hot (lambda (k xs) (list (list-tail k 0) (list-tail xs 2))) '(x (1 2 3)) '(x (1 2)) '(y (1 2 . z)) '(x (1))))
+(test-equal "raise" '((caught 1) (outer 2) "an exception handler returned, but the exception was not continuable:")
+  (when-hot (lambda (n)
+              (guard (e ((eqv? e 2) (list 'outer e)))
+                (guard (e ((eqv? e 1) (list 'caught e)))
+                  (if (= n 3) (with-exception-handler list (lambda () (raise n))) (+ 1 (raise n))))))
+            '(1) '(1) '(2) '(3)))
 (test-equal "member" '(("b") ((1)) #f)
   (when-hot (lambda (x xs) (member x xs)) '(1 (1)) (list (string #\b) '("a" "b")) '((1) (0 (1))) '(2 (1))))
 

@@ -225,3 +225,16 @@ fn no_guard_leaves_to_before_a_character_that_has_been_read() {
     let listing = run("(define (f in) (read-char in) missing) (disassemble f 'ssa)");
     assert_eq!((count(&listing, "text-in"), count(&listing, "guard")), (1, 0), "{listing}");
 }
+
+#[test]
+fn a_near_element_of_a_list_is_a_few_loads_and_any_other_a_loop() {
+    let listing =
+        optimised("(define (f xs k) (+ (list-ref xs 2) (list-ref xs k)))", "(f '(1 2 3 4) (modulo i 4))");
+    assert_eq!(["load cdr", "search tail"].map(|text| count(&listing, text)), [2, 1], "{listing}");
+}
+
+#[test]
+fn a_raise_calls_its_handler_without_leaving_native_code() {
+    let listing = optimised("(define (f x) (if (odd? x) (raise x) 1))", "(guard (e (#t e)) (f i))");
+    assert_eq!(["call %deliver", "raise"].map(|text| count(&listing, text)), [1, 0], "{listing}");
+}

@@ -12,6 +12,7 @@ use crate::runtime::vm::{Body, Definition, Seen};
 
 /// Longer lists of operands are not worth the code.
 const MAX_INLINE_OPERANDS: usize = 24;
+const MAX_UNROLLED_PAIRS: i64 = 8;
 const FIRST_BEYOND_ASCII: i32 = 0x80;
 const FIRST_SURROGATE: i32 = 0xd800;
 
@@ -28,7 +29,9 @@ fn cases(intrinsic: Intrinsic, has_known_type: bool) -> (usize, bool) {
     match intrinsic {
         Eqv | Equal => (3, false),
         IsRecord if !has_known_type => (2, false),
-        IsInteger | IsList | SymbolToString | Memv | Member | Assv | Assoc | Mark => (1, false),
+        IsInteger | IsList | ListTail | ListRef | SymbolToString | Memv | Member | Assv | Assoc | Mark => {
+            (1, false)
+        }
         ReadChar | PeekChar | WriteChar | ReadByte | PeekByte | WriteByte => (1, false),
         _ => (1, true),
     }
@@ -303,6 +306,18 @@ impl Builder<'_> {
                 }
                 None => self.search(Search::Length, operands),
             },
+            (ListTail | ListRef, &[list, count]) => {
+                let tail = match self.graph.fixnum(count) {
+                    Some(count @ 0..=MAX_UNROLLED_PAIRS) => {
+                        (0..count).fold(list, |list, _| self.pair_field(list, Place::Cdr))
+                    }
+                    _ => {
+                        self.check_type(count, Kinds::FIXNUM);
+                        self.search(Search::Tail, operands)
+                    }
+                };
+                if intrinsic == ListRef { self.pair_field(tail, Place::Car) } else { tail }
+            }
             (Memq | Memv | Member | Assq | Assv | Assoc, &[key, _]) => {
                 if !matches!(intrinsic, Memq | Assq) {
                     let compared = compared_kinds(!matches!(intrinsic, Memv | Assv));

@@ -195,6 +195,8 @@ pub enum FloatOp {
 pub enum Search {
     IsList,
     Length,
+    /// Takes the list, and a fixnum that counts the pairs to skip.
+    Tail,
     /// These two take the key and the list, and compare with `eq?`.
     Member,
     Association,

@@ -41,6 +41,7 @@ impl Lowering<'_> {
                 let count = self.walk_pairs(first, ends.given_up, ends.given_up, |_, _| {});
                 self.clif.jump(ends.found, &[count]);
             }
+            Search::Tail => self.tail(first, last, ends),
             Search::Member | Search::Association => {
                 self.find(first, last, search == Search::Association, ends)
             }
@@ -51,6 +52,19 @@ impl Lowering<'_> {
         self.clif.jump(ends.found, &[absent]);
         self.clif.switch_to(ends.found);
         self.clif.parameter(ends.found, I64)
+    }
+
+    fn tail(&mut self, list: Ssa, count: Ssa, ends: Ends) {
+        let (one, head) = (Value::small(1).bits(), self.clif.next_block());
+        let is_short = self.clif.compare(IntCC::UnsignedLessThan, count, MAX_PAIRS * one);
+        self.clif.divert(is_short, false, ends.given_up);
+        self.clif.ins().brif(count, head, &[list.into(), count.into()], ends.found, &[list.into()]);
+        self.clif.switch_to(head);
+        let [pair, count] = std::array::from_fn(|_| self.clif.parameter(head, I64));
+        self.need_tag(pair, Type::ANY, PAIR_TAG, ends.given_up);
+        let (rest, left) =
+            (self.clif.load(pair, word(1) - PAIR_TAG as i32), self.clif.add(count, -(one as i64)));
+        self.clif.ins().brif(left, head, &[rest.into(), left.into()], ends.found, &[rest.into()]);
     }
 
     fn find(&mut self, key: Ssa, list: Ssa, is_association: bool, ends: Ends) {
