@@ -87,6 +87,10 @@
   (test-eqv (expt 2 400) (gcd big (expt 6 500))))
 
 (test-group "rounding and ratios"
+  (test-equal '(0 0 -2 2 -1 -4611686018427387904)
+    (list (truncate -1/2) (round -1/2) (round -3/2) (round 5/2) (round -9223372036854775806/9223372036854775807)
+          (round -9223372036854775807/2)))
+  (test-equal '(3. 2.5 -1. 9007199254740992.) (list (max 3 2.5) (min 3 2.5) (min -1 0.) (max 1. 9007199254740993)))
   (let ((all (lambda (x) (list (floor x) (ceiling x) (truncate x) (round x)))))
     (test-equal '(-4 -3 -3 -4) (all -7/2))
     (test-equal '(2 3 2 2) (all 5/2))

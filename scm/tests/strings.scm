@@ -79,4 +79,16 @@
               (,list->string (#\a . #\b)) (,vector->string #(1)) (,string<? "b" "a" c) (,string-length a)
               (,utf8->string #u8(195)) (,utf8->string #u8(237 160 128)) (,make-string ,(expt 10 15)))))
 
+;; Short strings are compared and written in overlapping pieces.
+(test-group "each character of a short string counts"
+  (do ((size 1 (+ size 1))) ((= size 20))
+    (do ((index 0 (+ index 1))) ((= index size))
+      (let ((plain (make-string size #\a)) (other (make-string size #\a)) (out (open-output-string)))
+        (string-set! other index #\xe9)
+        (for-each (lambda (string) (write-string string out)) (list plain other plain))
+        (test-equal (list #f #f #t (list other) (string-append plain other plain) other)
+          (list (string=? plain other) (equal? plain other) (string=? plain (string-copy plain))
+                (member (string-copy other) (list plain 'a other)) (get-output-string out)
+                (symbol->string (string->symbol other))))))))
+
 (test-end "strings")

@@ -158,6 +158,31 @@ unsafe fn copy_bytes(from: *const u8, to: *mut u8, count: usize) {
     }
 }
 
+/// Fills `to`, which is as long, and returns whether it was all ASCII. It goes about that as `copy_bytes` does.
+#[inline(always)]
+pub(super) fn copy_ascii(from: &[Cell<u8>], to: &mut [u8]) -> bool {
+    #[inline(always)]
+    fn both_ends<const SIZE: usize>(from: &[Cell<u8>], to: &mut [u8]) -> bool {
+        let mut copy = |start: usize| {
+            let mut word = [0; WORD];
+            word.iter_mut().zip(&from[start..start + SIZE]).for_each(|(to, from)| *to = from.get());
+            to[start..start + SIZE].copy_from_slice(&word[..SIZE]);
+            u64::from_ne_bytes(word)
+        };
+        (copy(0) | copy(from.len() - SIZE)) & u64::from_ne_bytes([0x80; WORD]) == 0
+    }
+    match from.len() {
+        1 => both_ends::<1>(from, to),
+        2..4 => both_ends::<2>(from, to),
+        4..8 => both_ends::<4>(from, to),
+        8..=16 => both_ends::<8>(from, to),
+        _ => {
+            to.iter_mut().zip(from).for_each(|(to, from)| *to = from.get());
+            to.is_ascii()
+        }
+    }
+}
+
 /// As `copy_bytes`, for a comparison.
 ///
 /// # Safety

@@ -3,7 +3,10 @@
 //! Invariant: the first `end` bytes from a window's `start` are its buffer's. Anything that may move or
 //! shorten the buffer shuts the window, and it stays shut until its owner opens it again.
 
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
+
+use super::text::copy_ascii;
 
 /// Native code may pass the byte at `position` if that is before `end`.
 #[derive(Default)]
@@ -102,6 +105,15 @@ impl Windowed<Vec<u8>> {
             self.extend(bytes);
         }
         self.move_to(end);
+    }
+
+    /// Writes `bytes` if they are ASCII and there is room for them already. Returns whether it has.
+    #[inline(always)]
+    pub fn write_ascii(&mut self, bytes: &[Cell<u8>]) -> bool {
+        let (start, end) = (self.position(), self.position() + bytes.len());
+        let is_written = self.contents.get_mut(start..end).is_some_and(|room| copy_ascii(bytes, room));
+        self.move_to(if is_written { end } else { start });
+        is_written
     }
 
     /// Lets native code write up to the position `limit`.

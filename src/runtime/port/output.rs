@@ -109,10 +109,21 @@ impl Output {
         self.buffer.write(bytes);
     }
 
-    /// Native code may then add more itself, for as long as none would be due.
+    /// The quick way to `add` text, in the room that `prepare` has made. False if it has added nothing.
+    #[inline(always)]
+    pub fn try_add_ascii(&mut self, bytes: &[Cell<u8>]) -> bool {
+        self.buffer.write_ascii(bytes)
+    }
+
     #[inline]
     pub fn add_byte(&mut self, byte: u8) {
         self.add([byte].into_iter());
+        self.prepare();
+    }
+
+    /// Native code may then add more itself, for as long as none would be due.
+    #[inline]
+    pub fn prepare(&mut self) {
         if self.buffering == Buffering::Block {
             self.buffer.open_for_writing(self.limit);
         }

@@ -30,7 +30,7 @@ fn may_be_equal(a: Value<'_>, b: Value<'_>) -> bool {
     a.is_object() && b.is_object() || a.as_tagged_float().is_some_and(f64::is_nan)
 }
 
-#[inline]
+#[inline(always)]
 pub fn equal<'h>(cx: Cx<'h>, mut a: Value<'h>, mut b: Value<'h>) -> Outcome<'h, bool> {
     /// Most comparisons are settled within a short list of atoms, which needs no record of what remains.
     const SHORT: usize = 16;

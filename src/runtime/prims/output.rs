@@ -124,7 +124,18 @@ impl<'h> Writer<'h> {
         })
     }
 
+    #[inline(always)]
     fn text(&mut self, text: Text<'h>, range: std::ops::Range<usize>) -> fmt::Result {
+        if text.latin1().is_some_and(|bytes| self.output.try_add_ascii(&bytes[range.clone()])) {
+            return self.wrote();
+        }
+        self.any_text(text, range)?;
+        self.output.prepare();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn any_text(&mut self, text: Text<'h>, range: std::ops::Range<usize>) -> fmt::Result {
         match text.storage() {
             Chars::Latin1(bytes) if is_ascii(&bytes[range.clone()]) => self.bytes(&bytes[range]),
             _ => text.range(range).try_for_each(|c| fmt::Write::write_char(self, c)),
