@@ -429,8 +429,7 @@ impl Vm {
         match self.tier.eagerness {
             // Nothing has been counted, and both ways need testing.
             Eagerness::Always => code % 2 == 1,
-            // A primitive, such as `values`, has no other use for one.
-            _ => self.code.get(code).is_none_or(|code| code.keeps_continuations.get() > 0),
+            _ => self.code.get(code).is_some_and(|code| code.keeps_continuations.get() > 0),
         }
     }
 

@@ -49,7 +49,7 @@ impl Builder<'_> {
                 false
             }
             (Control::CallWithContinuation, 1)
-                if self.of(operands[1]).code().is_some_and(|it| self.vm.keeps_continuations(it)) =>
+                if self.of(operands[1]).code().is_some_and(|it| self.keeps_continuations(it)) =>
             {
                 return self.capture_at_once(request);
             }
@@ -59,6 +59,11 @@ impl Builder<'_> {
             _ => true,
         };
         self.call_out(if is_decided { request.settled(IS_CONTROL) } else { request })
+    }
+
+    /// A primitive, such as `values`, has no other use for one.
+    fn keeps_continuations(&self, receiver: u32) -> bool {
+        self.vm.primitive(receiver).is_some() || self.vm.keeps_continuations(receiver)
     }
 
     /// A guess at the length of the list that `apply` is given: how it was made, or what the procedure takes.
