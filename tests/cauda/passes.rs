@@ -238,3 +238,9 @@ fn a_raise_calls_its_handler_without_leaving_native_code() {
     let listing = optimised("(define (f x) (if (odd? x) (raise x) 1))", "(guard (e (#t e)) (f i))");
     assert_eq!(["call %deliver", "raise"].map(|text| count(&listing, text)), [1, 0], "{listing}");
 }
+
+#[test]
+fn a_primitive_that_is_passed_around_is_compiled_for_the_numbers_that_it_has_been_given() {
+    let listing = optimised("(define (f op a b) (op a b))", "(f + (inexact i) .5)");
+    assert_eq!(["is float", "is fixnum"].map(|text| count(&listing, text)), [2, 0], "{listing}");
+}

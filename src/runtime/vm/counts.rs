@@ -3,6 +3,9 @@
 
 use std::cell::Cell;
 
+use super::Seen;
+use crate::runtime::heap::Value;
+
 /// The most procedures that a call remembers.
 const CALLEES: usize = 3;
 /// A code's id takes the rest of the word.
@@ -12,7 +15,8 @@ const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
 /// There is one for each op, of the op's own size, so that one offset finds both.
 ///
 /// For a branch, how often it has gone on and how often it has jumped. For a call, each code that it has
-/// reached above a count, and last the count of all others. Those are halved when one is full.
+/// reached above a count, and last the count of all others. Those are halved when one is full. Above the last
+/// are the kinds of number that the call has given to primitives.
 #[derive(Clone, Default)]
 pub struct Counts([Cell<u32>; CALLEES + 1]);
 
@@ -53,6 +57,19 @@ impl Counts {
         entry.update(|it| it + 1);
     }
 
+    /// The call has reached a primitive, which has given `result`.
+    #[inline(never)]
+    pub fn note_operands(&self, operands: &[Value<'_>], result: Value<'_>) {
+        if operands.iter().all(|it| it.as_fixnum().is_some() || it.as_float().is_some()) {
+            let seen = u16::from_le_bytes(Seen::default().with(operands, result).operands);
+            self.0[CALLEES].update(|it| it | u32::from(seen) << COUNT_BITS);
+        }
+    }
+
+    pub fn seen(&self) -> Seen {
+        Seen { operands: ((self.0[CALLEES].get() >> COUNT_BITS) as u16).to_le_bytes() }
+    }
+
     pub fn branch(&self) -> [u32; 2] {
         [self.0[0].get(), self.0[1].get()]
     }
@@ -64,7 +81,7 @@ impl Counts {
         let share = |entry: u32| (entry & MAX_COUNT) as f32 / total as f32;
         Callees {
             known: entries.map(|entry| (entry != 0).then(|| (entry >> COUNT_BITS, share(entry)))),
-            has_others: self.0[CALLEES].get() != 0,
+            has_others: self.0[CALLEES].get() & MAX_COUNT != 0,
         }
     }
 }

@@ -164,9 +164,9 @@ impl Vm {
                 };
             }
             macro_rules! record {
-                ($method:ident($argument:expr)) => {
+                ($method:ident($($argument:expr),+)) => {
                     if RECORDS {
-                        (*counts.byte_add(here!().0 as usize)).$method($argument);
+                        (*counts.byte_add(here!().0 as usize)).$method($($argument),+);
                     }
                 };
             }
@@ -236,7 +236,10 @@ impl Vm {
                             std::slice::from_raw_parts(&raw const r!(FIRST_ARGUMENT), $argc.into());
                         match self.runtime.apply(*self.code.functions.get_unchecked(code as usize), arguments)
                         {
-                            Ok(value) => land!(value),
+                            Ok(value) => {
+                                record!(note_operands(arguments, value));
+                                land!(value)
+                            }
                             Err(fault) => leave!(self.fail_call(fault, $argc.into())),
                         }
                     } else {

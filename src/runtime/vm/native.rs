@@ -169,7 +169,9 @@ impl Vm {
         let mut feedback =
             Feedback { seen: known.seen, has_deoptimised: known.has_deoptimised, ..Feedback::default() };
         match self.code.instruction(site) {
-            Instr::Call { .. } | Instr::TailCall { .. } => feedback.callees = counts.callees(),
+            Instr::Call { .. } | Instr::TailCall { .. } => {
+                (feedback.callees, feedback.seen) = (counts.callees(), counts.seen())
+            }
             _ => feedback.branch = counts.branch(),
         }
         feedback

@@ -455,8 +455,8 @@ impl Vm {
         for exit in version.compiled.exits.iter().filter(|exit| exit.count.get() as usize > patience / 16) {
             self.code.sites[start.index()].has_wide_floats |= exit.cause == Cause::WideFloat;
             // If the interpreter has learnt something there since, that may be cure enough.
-            let site = &mut self.code.sites[exit.site.index()];
-            site.has_deoptimised |= exit.cause == Cause::Guess && site.seen == exit.seen;
+            let is_uncured = exit.cause == Cause::Guess && self.feedback(exit.site).seen == exit.seen;
+            self.code.sites[exit.site.index()].has_deoptimised |= is_uncured;
         }
     }
 }

@@ -38,7 +38,7 @@ impl Builder<'_> {
                 return vec![false];
             }
             is_complete &= seen & (Seen::COMPLEX | Seen::OTHER) == 0;
-            // Fixnums that the interpreter's fast path took were never noted, nor is what a call is given.
+            // Fixnums that the interpreter's fast path took were never noted.
             let floats = seen & Seen::FLOAT != 0 || seen == 0 && self.feedback.has_deoptimised;
             let fixnums =
                 seen & Seen::FLOAT == 0 || seen & Seen::FIXNUM != 0 || self.feedback.has_deoptimised;
