@@ -244,3 +244,17 @@ fn a_primitive_that_is_passed_around_is_compiled_for_the_numbers_that_it_has_bee
     let listing = optimised("(define (f op a b) (op a b))", "(f + (inexact i) .5)");
     assert_eq!(["is float", "is fixnum"].map(|text| count(&listing, text)), [2, 0], "{listing}");
 }
+
+#[test]
+fn an_escape_is_a_jump_though_something_is_stored_before_it() {
+    let listing = optimised(
+        "(define seen '())
+         (define (f xs) (+ 1 (call/cc (lambda (stop) (for-each (lambda (x) (set! seen (list x)) (when (odd? x) (stop x))) xs) 0))))",
+        "(f (list 2 i))",
+    );
+    assert_eq!(
+        ["= capture", "throw", "call-with-capture"].map(|text| count(&listing, text)),
+        [0; 3],
+        "{listing}"
+    );
+}

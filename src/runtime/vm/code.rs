@@ -74,8 +74,9 @@ pub struct Code {
     pub(super) watched: OnceCell<Vec<Rc<GlobalCell>>>,
     /// Operand lists too long for an op, by instruction.
     pub(super) long_operands: RefCell<HashMap<usize, Box<dyn Any>>>,
-    /// How many more of the continuations that it has been given were copied than were not.
-    pub(super) keeps_continuations: Cell<i8>,
+    /// How many more of the continuations that it has been given were copied than were not, and the same for
+    /// those that were copied while it was still running.
+    pub(super) continuations_copied: Cell<[i8; 2]>,
     /// It is the user's, makes tail calls, and has been in native code, which does not record them.
     pub(super) hides_tail_calls: Cell<bool>,
     /// Where native code goes to call it. That is `stub` while it has no native code of its own.
@@ -291,7 +292,7 @@ impl CodeTable {
             header,
             watched: OnceCell::new(),
             long_operands: RefCell::default(),
-            keeps_continuations: Cell::new(0),
+            continuations_copied: Cell::default(),
             hides_tail_calls: Cell::new(false),
             entry_point: Cell::new(0),
             stub: Cell::new(0),

@@ -193,7 +193,7 @@ impl Vm {
                 && let Some(receiver) = receiver.as_closure().filter(|_| self.tier.is_on())
             {
                 self.stack.last_capture.set((continuation.bits(), receiver.code()));
-                self.count_keeping(receiver.code(), -1);
+                self.count_copies(receiver.code(), [-1, -1]);
             }
             self.call_with(receiver, [continuation])
         }
@@ -206,13 +206,16 @@ impl Vm {
         // SAFETY: the caller vouches for its age.
         unsafe { continuation.set_frames(frames) };
         if self.stack.last_capture.get().0 == continuation.value().bits() {
-            self.count_keeping(self.stack.last_capture.take().1, 2);
+            self.count_copies(self.stack.last_capture.take().1, [2, 2]);
         }
     }
 
-    fn count_keeping(&self, receiver: u32, change: i8) {
+    #[cold]
+    #[inline(never)]
+    fn count_copies(&self, receiver: u32, changes: [i8; 2]) {
         if let Some(code) = self.code.get(receiver) {
-            code.keeps_continuations.update(|balance| balance.saturating_add(change));
+            code.continuations_copied
+                .update(|balances| [0, 1].map(|it| balances[it].saturating_add(changes[it])));
         }
     }
 
@@ -306,6 +309,11 @@ impl Vm {
             if frame == self.stack.captured.get() {
                 let (continuation, older) = self.captured_at(frame);
                 if continuation.outlives_frames(self.runtime.horizon(value)) {
+                    if let (newest, receiver) = self.stack.last_capture.get()
+                        && newest == continuation.value().bits()
+                    {
+                        self.count_copies(receiver, [0, -2]);
+                    }
                     let frames = self.frames_below(frame);
                     if self.prefers_copy(frame) {
                         self.start_above(frames);

@@ -163,6 +163,17 @@ pub struct Feedback {
     pub callees: Callees,
 }
 
+/// What becomes of a continuation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// Its frames are never copied.
+    Dropped,
+    /// They are copied as its `call/cc` returns, perhaps only because something else has been stored.
+    MayBeKept,
+    /// They are copied before that, as a coroutine's are.
+    Switched,
+}
+
 impl Vm {
     pub fn feedback(&self, site: Address) -> Feedback {
         let (known, counts) = (&self.code.sites[site.index()], &self.code.counts[site.index()]);

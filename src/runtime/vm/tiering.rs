@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 
 use super::code::{Code, CodeTable};
 use super::entry_points::{ENTRY_POINTS, EntryPoints};
-use super::native::{Cause, Compiled, Compiler, CompilerFactory, Listing, NativeFrames, next};
+use super::native::{Cause, Compiled, Compiler, CompilerFactory, Fate, Listing, NativeFrames, next};
 use super::op::{Address, special};
 use super::poll::PERIOD;
 use super::sample::Activity;
@@ -424,12 +424,16 @@ impl Vm {
         self.code.sites[start.index()].is_lukewarm = false;
     }
 
-    /// Whether most of the continuations that closures of `code` are given need their frames straight away.
-    pub fn keeps_continuations(&self, code: u32) -> bool {
-        match self.tier.eagerness {
-            // Nothing has been counted, and both ways need testing.
-            Eagerness::Always => code % 2 == 1,
-            _ => self.code.get(code).is_some_and(|code| code.keeps_continuations.get() > 0),
+    /// What mostly happens to the continuations that closures of `code` are given.
+    pub fn fate_of_continuations(&self, code: u32) -> Fate {
+        match self.code.get(code).map(|code| code.continuations_copied.get()).unwrap_or_default() {
+            // Nothing has been counted, and all ways need testing.
+            _ if self.tier.eagerness == Eagerness::Always => {
+                [Fate::Dropped, Fate::Switched, Fate::MayBeKept][code as usize % 3]
+            }
+            [_, 1..=i8::MAX] => Fate::Switched,
+            [1..=i8::MAX, _] => Fate::MayBeKept,
+            _ => Fate::Dropped,
         }
     }
 

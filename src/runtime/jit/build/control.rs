@@ -11,7 +11,7 @@ use crate::runtime::heap::Value;
 use crate::runtime::heap::layout::Kind;
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::native::control_frame::{CONTINUATION, MARKS};
-use crate::runtime::vm::native::{Cause, ESCAPE_ONLY, ON_STACK, Stage, slot};
+use crate::runtime::vm::native::{Cause, ESCAPE_ONLY, Fate, ON_STACK, Stage, slot};
 use crate::runtime::vm::{Address, Control, MarkKey, Parameter};
 
 const IS_CONTROL: &str = "the VM does it";
@@ -48,9 +48,7 @@ impl Builder<'_> {
             (Control::CallWithContinuation, 1) if !self.is_final && self.of(operands[1]).code().is_none() => {
                 false
             }
-            (Control::CallWithContinuation, 1)
-                if self.of(operands[1]).code().is_some_and(|it| self.keeps_continuations(it)) =>
-            {
+            (Control::CallWithContinuation, 1) if self.needs_frames_at_once(&request) => {
                 return self.capture_at_once(request);
             }
             (Control::CallWithContinuation | Control::CallWithEscape, 1)
@@ -61,9 +59,19 @@ impl Builder<'_> {
         self.call_out(if is_decided { request.settled(IS_CONTROL) } else { request })
     }
 
-    /// A primitive, such as `values`, has no other use for one.
-    fn keeps_continuations(&self, receiver: u32) -> bool {
-        self.vm.primitive(receiver).is_some() || self.vm.keeps_continuations(receiver)
+    fn needs_frames_at_once(&mut self, request: &Request) -> bool {
+        let Some(receiver) = self.of(request.operands[1]).code() else { return false };
+        // A primitive, such as `values`, has no other use for a continuation than to keep it.
+        match self.vm.primitive(receiver).map_or(self.vm.fate_of_continuations(receiver), |_| Fate::Switched)
+        {
+            Fate::Dropped => false,
+            // It may yet turn out to be only jumped to.
+            Fate::MayBeKept => self.is_final || self.escaping.contains(&request.call.site),
+            Fate::Switched => {
+                self.is_lukewarm = false;
+                true
+            }
+        }
     }
 
     /// A guess at the length of the list that `apply` is given: how it was made, or what the procedure takes.
@@ -176,7 +184,6 @@ impl Builder<'_> {
     }
 
     fn capture_at_once(&mut self, request: Request) -> Vec<Way> {
-        self.is_lukewarm = false;
         let (mut frames, mut ways) = (self.emit(Op::FramesBelow, &[]), Vec::new());
         if request.waiting.newest.is_some() {
             frames = self.emit_with_state(Op::Capture(0), &[frames], &request.waiting);

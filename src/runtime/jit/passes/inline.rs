@@ -7,6 +7,7 @@ use crate::front::bytecode::{self, Instr, Operand};
 use crate::runtime::jit::build::{Builder, Request, Way};
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::Code;
+use crate::runtime::vm::native::Fate;
 
 /// A branch that has gone one way this often, and never the other, is built with one way.
 const RUNS_TO_PRUNE: u32 = 64;
@@ -94,7 +95,7 @@ impl Builder<'_> {
             }
             _ => None,
         });
-        made.chain([clause.id]).any(|code| self.vm.keeps_continuations(code))
+        made.chain([clause.id]).any(|code| self.vm.fate_of_continuations(code) == Fate::Switched)
     }
 
     /// The benefit for each instruction of inlining `clause`, or why not to.
