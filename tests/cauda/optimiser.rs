@@ -118,3 +118,13 @@ fn hot_jumps_run_their_winders_and_restore_their_marks() {
     let notes = [1, 2, 3, 2, 3, 2, 3].iter().cycle().take(7 * 200_000);
     assert_eq!(run(program), notes.fold(0, |log, n| (log * 7 + n) % 1_000_003).to_string());
 }
+
+#[test]
+fn a_hot_case_goes_on_to_arms_that_it_has_never_taken() {
+    let arms = String::from_iter((0..40).map(|n| format!("(({n}) {}) ", n * n)));
+    let program = format!(
+        "(define (f n) (case n {arms} (else -1)))
+         (write (do ((i 0 (+ i 1)) (sum 0 (+ sum (f (quotient i 50000))))) ((= i 2050000) sum)))"
+    );
+    assert_eq!(run(&program), (50_000 * ((0..40).map(|n| n * n).sum::<i64>() - 1)).to_string());
+}

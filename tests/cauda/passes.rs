@@ -258,3 +258,26 @@ fn an_escape_is_a_jump_though_something_is_stored_before_it() {
         "{listing}"
     );
 }
+
+#[test]
+fn only_the_arms_of_a_case_that_have_been_taken_are_built() {
+    let listing = optimised(
+        "(define (f message x) (case message ((a) (+ x 1)) ((b) (car x)) ((c) (- x 1)) ((d) (cdr x)) (else (vector x))))",
+        "(f (if (odd? i) 'a 'c) i)",
+    );
+    assert_eq!(
+        ["= add", "= subtract", "load", "allocate"].map(|text| count(&listing, text)),
+        [1, 1, 0, 0],
+        "{listing}"
+    );
+}
+
+#[test]
+fn arithmetic_on_constants_is_done_once_unless_it_fails_or_is_long() {
+    let optimised = |expression| optimised(&format!("(define (f x) (cons x {expression}))"), "'never");
+    let listing = optimised("(- (expt 2 64) (exact (* 4 (atan 0.))) 1)");
+    assert!(listing.contains("18446744073709551615") && !listing.contains("expt"), "{listing}");
+    for expression in ["(expt 0 -1)", "(expt 10 9000000)"] {
+        assert_eq!(count(&optimised(expression), "expt"), 1, "{expression}");
+    }
+}

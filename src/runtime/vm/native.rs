@@ -17,7 +17,7 @@ use super::{Code, GlobalCell, Seen, Vm};
 use crate::front::bytecode::Instr;
 
 pub use super::continuation::{ESCAPE_ONLY, ON_STACK, control_frame, slot};
-pub use super::counts::Callees;
+pub use super::counts::{Callees, Cases};
 pub use super::entry_points::{ENTRY_POINTS, Row};
 pub use super::frame_state::{FrameState, InlinedFrame, Source, Stage};
 pub use super::frames::first_word;
@@ -161,6 +161,8 @@ pub struct Feedback {
     /// How often a branch has gone on, and how often it has jumped.
     pub branch: [u32; 2],
     pub callees: Callees,
+    /// In the order of `Vm::case_table`.
+    pub cases: Cases,
 }
 
 /// What becomes of a continuation.
@@ -183,6 +185,7 @@ impl Vm {
             Instr::Call { .. } | Instr::TailCall { .. } => {
                 (feedback.callees, feedback.seen) = (counts.callees(), counts.seen())
             }
+            Instr::Switch { .. } => feedback.cases = counts.cases(),
             _ => feedback.branch = counts.branch(),
         }
         feedback

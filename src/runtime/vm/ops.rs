@@ -85,9 +85,11 @@ macro_rules! with_ops {
             /// Jumps to the case for `src`, if there is one. They are in ascending order.
             Switch { src: Reg, count: u32, cases: *const (u64, Address) } => {
                 let cases = std::slice::from_raw_parts(cases, count as usize);
-                match cases.binary_search_by_key(&r!(src).bits(), |case| case.0) {
-                    Ok(found) => go!(cases[found].1),
-                    Err(_) => next!(),
+                let found = cases.binary_search_by_key(&r!(src).bits(), |case| case.0).unwrap_or(cases.len());
+                record!(note_case(found));
+                match cases.get(found) {
+                    Some(case) => go!(case.1),
+                    None => next!(),
                 }
             }
 

@@ -9,7 +9,7 @@ use super::code::Code;
 use super::fuse::{LONGEST_RUN, fuse};
 use super::op::{Address, Kind, Op, StoredOp};
 use crate::base::binding::Global;
-use crate::front::bytecode::{Application, Callee, Domain, Instr, Intrinsic, Operand, Reg};
+use crate::front::bytecode::{Application, Callee, ConstantId, Domain, Instr, Intrinsic, Operand, Reg};
 use crate::runtime::heap::{Value, layout};
 
 /// A call from a larger frame than this is left to `step`, which polls at once. So the stack can
@@ -86,6 +86,16 @@ impl Vm {
         code.watched.get_or_init(|| cells);
         self.code.entries[code.id as usize].pc = code.address(0);
         self.select_all(code.id);
+    }
+
+    /// The bits and the target of each case of a switch, in order.
+    pub fn case_table(&self, code: &Code, cases: &[(ConstantId, u32)]) -> Vec<(u64, u32)> {
+        let mut table = Vec::from_iter(
+            cases.iter().map(|&(id, target)| (self.runtime.get(code.constant(id)).bits(), target)),
+        );
+        table.sort_by_key(|case| case.0);
+        table.dedup_by_key(|case| case.0);
+        table
     }
 
     fn holds_primitive(&self, cell: &GlobalCell) -> bool {
@@ -191,14 +201,12 @@ impl Vm {
             }
             Instr::Branch { src, when, target } => Op::Branch { when, src, target: address(target) },
             Instr::Switch { src, ref cases } => {
-                let cases = code.keep(index, || {
-                    let bits = |id| self.runtime.get(code.constant(id)).bits();
-                    let mut table: Vec<_> =
-                        cases.iter().map(|&(id, target)| (bits(id), address(target))).collect();
-                    table.sort_by_key(|case| case.0);
-                    table.dedup_by_key(|case| case.0);
-                    table
-                });
+                let table = || {
+                    Vec::from_iter(
+                        self.case_table(code, cases).into_iter().map(|(bits, to)| (bits, address(to))),
+                    )
+                };
+                let cases = code.keep(index, table);
                 Op::Switch { src, count: cases.len() as u32, cases: cases.cast() }
             }
             Instr::Jump { target } => match code.function.instructions[target as usize] {

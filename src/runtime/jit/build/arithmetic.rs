@@ -5,11 +5,13 @@ use crate::front::bytecode::Domain;
 use crate::front::bytecode::Intrinsic::{self, *};
 use crate::runtime::heap::Value;
 use crate::runtime::jit::ir::{FixnumOp, FloatOp, Id, Kinds, Op, Test};
-use crate::runtime::vm::Seen;
+use crate::runtime::vm::{PrimitiveFn, Seen};
 
 /// Every integer of at most this magnitude is exactly a float.
 const EXACT_IN_FLOAT: i64 = 1 << f64::MANTISSA_DIGITS;
 const MAX_SHIFT: i32 = 60;
+const MAX_FOLDED_BYTES: usize = 32;
+const MAX_FOLDED_EXPONENT: i64 = 256;
 
 /// Whether the first operand, and whether the others, are floats rather than fixnums.
 #[derive(Clone, Copy)]
@@ -26,6 +28,31 @@ impl Builder<'_> {
     fn is_known_float(&self, value: Id) -> Option<bool> {
         let of = self.of(value);
         if of.is(Kinds::FIXNUM) { Some(false) } else { of.is(Kinds::FLONUM).then_some(true) }
+    }
+
+    /// The value of a numeric primitive whose operands are constants, unless it fails or might take long.
+    pub(super) fn fold_numbers(
+        &mut self,
+        name: &str,
+        intrinsic: Option<Intrinsic>,
+        function: PrimitiveFn,
+        operands: &[Id],
+    ) -> Option<Id> {
+        let is_elementary =
+            matches!(name, "expt" | "exp" | "log" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan");
+        if !is_elementary && !intrinsic.is_some_and(Intrinsic::is_arithmetic) {
+            return None;
+        }
+        let is_small = |it: &Value| it.as_number().is_some_and(|it| it.owned_bytes() <= MAX_FOLDED_BYTES);
+        let values =
+            operands.iter().map(|&it| self.graph.value(it).filter(is_small)).collect::<Option<Vec<_>>>()?;
+        let is_modest = |it: &Value| {
+            it.as_float().is_some() || it.as_fixnum().is_some_and(|it| it.abs() <= MAX_FOLDED_EXPONENT)
+        };
+        if (name == "expt" || intrinsic == Some(Shift)) && !values.last().is_some_and(is_modest) {
+            return None;
+        }
+        Some(self.graph.constant(self.vm.runtime.apply(function, &values).ok()?))
     }
 
     /// The guesses worth trying, and whether they cover all that has been seen.
@@ -250,7 +277,10 @@ impl Builder<'_> {
     }
 
     fn on_fixnum(&mut self, intrinsic: Intrinsic, n: Id) -> Option<Id> {
-        if !matches!(intrinsic, Exact | Floor | Ceiling | Truncate | Round | Inexact | IsEven | IsOdd | Abs) {
+        if !matches!(
+            intrinsic,
+            Exact | Floor | Ceiling | Truncate | Round | Inexact | IsEven | IsOdd | Abs | Add | Multiply
+        ) {
             return None;
         }
         self.check_type(n, Kinds::FIXNUM);
@@ -282,7 +312,7 @@ impl Builder<'_> {
             Ceiling => FloatOp::Ceiling,
             Truncate => FloatOp::Truncate,
             Round => FloatOp::Round,
-            Inexact => return Some(self.check_type(value, self.float_kinds(value))),
+            Inexact | Add | Multiply => return Some(self.check_type(value, self.float_kinds(value))),
             Exact => {
                 let x = self.float(value);
                 self.check(Test::IsWhole, &[x], true);

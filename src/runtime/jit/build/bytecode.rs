@@ -311,9 +311,7 @@ impl Builder<'_> {
                 return Ok(false);
             }
             Instr::Switch { src, ref cases } => {
-                let bits = |id| self.vm.runtime.get(code.constant(id)).bits();
-                let cases = cases.iter().map(|&(id, target)| (bits(id), target as usize)).collect();
-                self.switch(body, body.get(src), cases, index + 1);
+                self.switch(body, body.get(src), &self.vm.case_table(&code, cases), index + 1);
                 return Ok(false);
             }
             Instr::Jump { target } | Instr::Loop { target } => self.go_to(body, target as usize),
@@ -370,23 +368,33 @@ impl Builder<'_> {
         Ok(value)
     }
 
-    fn switch(&mut self, body: &mut Body, key: Id, mut cases: Vec<(u64, usize)>, otherwise: usize) {
+    fn switch(&mut self, body: &mut Body, key: Id, cases: &[(u64, u32)], otherwise: usize) {
         if let Some(key) = self.graph.value(key) {
             let case = cases.iter().find(|case| case.0 == key.bits());
-            return self.go_to(body, case.map_or(otherwise, |case| case.1));
+            return self.go_to(body, case.map_or(otherwise, |case| case.1 as usize));
         }
-        cases.sort_by_key(|case| case.0);
-        cases.dedup_by_key(|case| case.0);
-        // The interpreter does not count cases, and a few of them are usually most of the runs.
-        let frequency = self.frequency() / (cases.len() + 1).min(4) as f32;
+        let (site, frequency) = (self.site, self.frequency());
+        let shares = passes::arms(self.feedback.cases, cases, otherwise, self.job.prunes);
+        // The arms that are left out share a block.
         let mut blocks = BTreeMap::new();
-        let mut block_for = |target| *blocks.entry(target).or_insert_with(|| self.graph.block(frequency));
-        let end =
-            End::Switch(cases.iter().map(|case| (case.0, block_for(case.1))).collect(), block_for(otherwise));
+        let mut block_for = |target| {
+            let share = shares.get(&target);
+            *blocks
+                .entry(share.and(Some(target)))
+                .or_insert_with(|| self.graph.block(frequency * share.unwrap_or(&0.0)))
+        };
+        let default = block_for(otherwise);
+        let cases =
+            cases.iter().map(|case| (case.0, block_for(case.1 as usize))).filter(|case| case.1 != default);
+        let end = End::Switch(cases.collect(), default);
         self.graph.end(self.block, end, &[key]);
         for (target, block) in blocks {
             self.switch_to(block);
-            self.go_to(body, target);
+            self.site = site;
+            match target {
+                Some(target) => self.go_to(body, target),
+                None => self.exit(Cause::Unreached),
+            }
         }
     }
 

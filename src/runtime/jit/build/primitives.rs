@@ -73,7 +73,7 @@ impl Builder<'_> {
     /// The ways out of an application of the primitive `id`, in the state `before`.
     pub fn apply(&mut self, id: u16, operands: &[Id], before: &Frames) -> Vec<Way> {
         let definition = self.vm.primitive(id.into()).filter(|_| operands.len() <= MAX_NATIVE_FRAME);
-        let Some(&Definition { name, body: Body::Rust(_), .. }) = definition else {
+        let Some(&Definition { name, body: Body::Rust(function), .. }) = definition else {
             self.exit(Cause::Routine);
             return Vec::new();
         };
@@ -90,6 +90,9 @@ impl Builder<'_> {
             let value = self.emit_with_state(primitive, operands, before);
             self.return_from(&[Way { block: self.block, value }]);
             return Vec::new();
+        }
+        if let Some(value) = self.fold_numbers(name, intrinsic, function, operands) {
+            return vec![self.way_after(value, before)];
         }
         let intrinsic = intrinsic.filter(|_| operands.len() <= MAX_INLINE_OPERANDS);
         let has_known_type = match (intrinsic, operands) {

@@ -179,7 +179,7 @@ impl Lowering<'_> {
             }
             End::Switch(ref cases, otherwise) => {
                 let labels = HashMap::<_, _>::from_iter(
-                    block.successors().into_iter().map(|it| (it, self.clif.next_block())),
+                    block.successors().into_iter().map(|it| (it, self.label_for(it, block.frequency))),
                 );
                 let cases = Vec::from_iter(cases.iter().map(|&(bits, target)| (bits, labels[&target])));
                 let differences = cases.iter().fold(0, |all, case| all | (case.0 ^ cases[0].0));

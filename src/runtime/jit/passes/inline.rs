@@ -3,14 +3,12 @@
 
 use std::rc::Rc;
 
+use super::pruning::built_size;
 use crate::front::bytecode::{self, Instr, Operand};
 use crate::runtime::jit::build::{Builder, Request, Way};
 use crate::runtime::jit::ir::*;
 use crate::runtime::vm::Code;
 use crate::runtime::vm::native::Fate;
-
-/// A branch that has gone one way this often, and never the other, is built with one way.
-const RUNS_TO_PRUNE: u32 = 64;
 
 /// A procedure of at most this many instructions, of those that are built, is inlined even where it is rare
 /// if it calls nothing.
@@ -35,11 +33,6 @@ const GAIN: f32 = 4.0;
 /// A callee is guessed among many others if it has this share of the calls.
 const DOMINANT: f32 = 0.3;
 
-/// `counts` are those of `Feedback::branch`.
-pub fn is_untaken(counts: [u32; 2], jumps: bool) -> bool {
-    counts[usize::from(jumps)] == 0 && counts[usize::from(!jumps)] >= RUNS_TO_PRUNE
-}
-
 enum Step {
     /// Build it again, with what is known now.
     Rebuild,
@@ -56,22 +49,7 @@ impl Builder<'_> {
 
     /// How many of its instructions would be built.
     pub fn size_of(&mut self, code: &Code) -> usize {
-        let (vm, prunes) = (&*self.vm, self.job.prunes);
-        *self.sizes.entry(code.id).or_insert_with(|| {
-            let instructions = &code.function.instructions;
-            let (mut is_reached, mut pending) = (vec![false; instructions.len()], vec![0]);
-            while let Some(index) = pending.pop() {
-                if !std::mem::replace(&mut is_reached[index], true) {
-                    let instr = &instructions[index];
-                    let is_fork = prunes && matches!(instr, Instr::Branch { .. } | Instr::Test { .. });
-                    let is_taken =
-                        |jumps| !is_fork || !is_untaken(vm.feedback(code.address(index)).branch, jumps);
-                    pending.extend(instr.targets().filter(|_| is_taken(true)).map(|target| target as usize));
-                    pending.extend((instr.falls_through() && is_taken(false)).then_some(index + 1));
-                }
-            }
-            is_reached.into_iter().filter(|&is_reached| is_reached).count()
-        })
+        *self.sizes.entry(code.id).or_insert_with(|| built_size(self.vm, code, self.job.prunes))
     }
 
     /// Whether the callee could make use of knowing this operand.

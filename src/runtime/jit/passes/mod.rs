@@ -8,6 +8,7 @@ mod floats;
 mod hoist;
 mod inline;
 mod numbering;
+mod pruning;
 mod schedule;
 mod simplify;
 mod specialise;
@@ -15,7 +16,7 @@ mod thread;
 mod types;
 mod words;
 
-pub use inline::is_untaken;
+pub use pruning::{arms, is_untaken};
 pub use specialise::{Assumption, Fact};
 
 use super::build::Builder;

@@ -6,6 +6,8 @@ use crate::runtime::jit::ir::*;
 /// The most turns that a loop is taken to make, and the most that a frequency grows to.
 const MAX_TURNS: f32 = 16.0;
 const MAX_FREQUENCY: f32 = 256.0;
+/// However many arms a switch has, its likeliest counts as one in this many. Or none would be worth inlining in.
+const MAX_DIVISION: f32 = 4.0;
 
 pub fn simplify(graph: &mut Graph) {
     let flow = Flow::of(graph);
@@ -63,12 +65,12 @@ fn estimate_frequencies(graph: &mut Graph, flow: &Flow) {
                 (total(graph, forward) / leaving.max(1.0 / MAX_TURNS)).min(MAX_FREQUENCY);
         }
         let (frequency, successors) = (graph[block].frequency, graph[block].successors());
-        let odds = total(graph, &successors);
+        let likeliest = successors.iter().map(|&it| graph[it].frequency).fold(0.0, f32::max);
+        let odds = total(graph, &successors).min(MAX_DIVISION * likeliest);
         for &next in &successors {
             graph[next].frequency = match graph[block].end {
-                End::Branch(..) if odds > 0.0 => frequency * (graph[next].frequency / odds),
-                // The interpreter does not count cases, and a few of them are usually most of the runs.
-                End::Branch(..) | End::Switch(..) => frequency / successors.len().min(4) as f32,
+                End::Branch(..) | End::Switch(..) if odds > 0.0 => frequency * (graph[next].frequency / odds),
+                End::Branch(..) | End::Switch(..) => frequency / successors.len() as f32,
                 _ => continue,
             };
         }
