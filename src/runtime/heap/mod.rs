@@ -303,6 +303,13 @@ impl Heap {
         self.wants_collection.get()
     }
 
+    /// Native code leaves when it lacks room for what it may allocate. The interpreter may then allocate nothing,
+    /// and so never fill the rest.
+    pub fn collect_if_nearly_full(&self) {
+        const NEARLY_FULL_BYTES: usize = 16 << 10;
+        self.wants_collection.update(|wants| wants || self.top.get() + NEARLY_FULL_BYTES > self.eden_end());
+    }
+
     /// Whether the next collection may move `value`, even a minor one. A fixnum or float that
     /// looks like a nursery address gets a harmless yes.
     #[inline]

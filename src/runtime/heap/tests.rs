@@ -263,3 +263,15 @@ fn empty_slabs_go_back_to_the_system() {
     }
     assert!(heap.old.borrow().reserved_bytes() < reserved / 2);
 }
+
+#[test]
+fn a_nursery_that_native_code_finds_too_full_is_collected() {
+    let heap = Heap::default();
+    heap.collect_if_nearly_full();
+    while heap.has_room(100) {
+        assert!(!heap.wants_collection());
+        heap.cons(Value::NULL, Value::NULL);
+    }
+    heap.collect_if_nearly_full();
+    assert!(heap.wants_collection());
+}

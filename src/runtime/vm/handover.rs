@@ -388,6 +388,7 @@ impl Vm {
         unsafe { self.sample_exit(&flow) };
         match exit.cause {
             Cause::Poll => {
+                self.runtime.collect_if_nearly_full();
                 self.runtime.interrupt.leave_native();
                 self.poll_soon();
             }
