@@ -86,6 +86,14 @@
     (list (gcd) (gcd -4) (gcd 32 -36) (gcd 32.0 36) (lcm) (lcm -3) (lcm 32 -36) (lcm 32.0 -36) (lcm 0 5)))
   (test-eqv (expt 2 400) (gcd big (expt 6 500))))
 
+(test-group "powers and roots of small numbers"
+  (test-equal '(0 94906265 94906265.00000001 1.4142135623730951 +2i)
+    (map sqrt (list 0 (square 94906265) (+ (square 94906265) 2) 2 -4)))
+  (test-equal '(6.25 -8. -.125 -0. -inf.0 1. -1.)
+    (map expt '(-2.5 -2. -2. -0. -0. 0. -1.) '(2 3 -3 3 -1 0 9007199254740993)))
+  (test-equal '(18446744073709551616. 18446744073709555712.)
+    (map inexact (list (+ (expt 2 64) 2048) (+ (expt 2 64) 2049)))))
+
 (test-group "rounding and ratios"
   (test-equal '(0 0 -2 2 -1 -4611686018427387904)
     (list (truncate -1/2) (round -1/2) (round -3/2) (round 5/2) (round -9223372036854775806/9223372036854775807)

@@ -48,7 +48,7 @@ impl Number {
         match self {
             Int(n) => *n as f64,
             Float(x) | Complex(x, _) => *x,
-            Big(n) => ratio_to_f64(n, &BigInt::one()),
+            Big(n) => n.to_i128().map_or_else(|| ratio_to_f64(n, &BigInt::one()), |n| n as f64),
             Ratio(n, d) if n.unsigned_abs().max(d.unsigned_abs()) <= FLOAT_EXACT => *n as f64 / *d as f64,
             Ratio(n, d) => ratio_to_f64(&BigInt::from(*n), &BigInt::from(*d)),
             BigRatio(parts) => ratio_to_f64(&parts.0, &parts.1),

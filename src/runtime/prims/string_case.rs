@@ -21,6 +21,10 @@ fn compare(a: Text<'_>, b: Text<'_>) -> Ordering {
 }
 
 fn compare_folded(a: Text<'_>, b: Text<'_>) -> Ordering {
+    if let (Some(a), Some(b)) = (a.ascii(), b.ascii()) {
+        let [a, b] = [a, b].map(|bytes| bytes.iter().map(|byte| byte.get().to_ascii_lowercase()));
+        return a.cmp(b);
+    }
     // Characters fold one by one, so the simple ones that both start with can be settled on their own.
     let simple = a
         .chars()

@@ -94,6 +94,10 @@ primitives! {
     /// `(sqrt 2)` => `1.4142135623730951`
     /// `(sqrt -4)` => `+2i`
     "sqrt" fn sqrt<'h>(cx: Cx<'h>, z: Value<'h>) -> Outcome<'h> {
+        if let Some(n) = z.as_fixnum().filter(|n| (0..1 << f64::MANTISSA_DIGITS).contains(n)) {
+            let root = (n as f64).sqrt();
+            return Ok(if (root as i64).pow(2) == n { cx.integer(root as i64) } else { cx.float(root) });
+        }
         unary(cx, z, |x| x >= 0.0, f64::sqrt, Number::sqrt)
     }
 
@@ -119,7 +123,8 @@ primitives! {
             return Ok(cx.integer(power));
         }
         Ok(match (base.as_float(), float_or_fixnum(exponent)) {
-            (Some(x), Some(y)) if x > 0.0 => cx.float(x.powf(y)),
+            (Some(x), _) if exponent == Value::small(2) => cx.float(x * x),
+            (Some(x), Some(y)) if x > 0.0 || exponent.as_fixnum().is_some_and(|k| i32::try_from(k).is_ok()) => cx.float(x.powf(y)),
             _ => cx.number(cx.interruptibly(|| Ok(number(base)?.expt(&*number(exponent)?)?))?),
         })
     }

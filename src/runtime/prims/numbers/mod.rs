@@ -77,6 +77,7 @@ fn fold<'h>(
         (first, rest) = (result, later);
     }
     match *rest {
+        [] if first.as_fixnum().is_some() => check(first).map(|_| first),
         [second] => combine_two(cx, first, second, check, general),
         _ => fold_numbers(cx, first, rest, check, &general),
     }
