@@ -86,6 +86,12 @@
     (list (gcd) (gcd -4) (gcd 32 -36) (gcd 32.0 36) (lcm) (lcm -3) (lcm 32 -36) (lcm 32.0 -36) (lcm 0 5)))
   (test-eqv (expt 2 400) (gcd big (expt 6 500))))
 
+(test-equal "words and short numerals" '(#f #f #f 255 -12 12 .5 255 #f)
+  (map string->number '("" "ff" "-" "ff" "-12" "+12" ".5" "#xff" "1\xe9;") '(10 10 10 16 10 10 10 10 10)))
+(test-equal "fixnums beside floats" '(#t #f #t #f)
+  (list (= 9007199254740992 9007199254740992.) (= 9007199254740993 9007199254740992.)
+        (> 9007199254740993 9007199254740992.) (< 1 +nan.0)))
+
 (test-group "powers and roots of small numbers"
   (test-equal '(0 94906265 94906265.00000001 1.4142135623730951 +2i)
     (map sqrt (list 0 (square 94906265) (+ (square 94906265) 2) 2 -4)))

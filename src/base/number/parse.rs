@@ -15,6 +15,12 @@ impl Number {
         Self::try_parse(text, radix).ok().flatten()
     }
 
+    /// Most words are no number, and this tells that of them quickly.
+    #[inline]
+    pub fn may_start_with(first: char, radix: u32) -> bool {
+        matches!(first, '+' | '-' | '.' | '#') || first.is_digit(radix)
+    }
+
     /// As `parse`, but a well-formed number past the size limit is an error.
     pub fn try_parse(text: &str, radix: u32) -> Result<Option<Number>> {
         if !(2..=36).contains(&radix) {

@@ -37,7 +37,8 @@ fn extreme<'h>(cx: Cx<'h>, operands: (Value<'h>, &[Value<'h>]), wanted: Ordering
             return Some(if n.cmp(&m) == wanted { b } else { a });
         }
         let (x, y) = (float_or_fixnum(a)?, float_or_fixnum(b)?);
-        Some(cx.float(if y.partial_cmp(&x)? == wanted { y } else { x }))
+        let winner = if y.partial_cmp(&x)? == wanted { b } else { a };
+        Some(winner.as_fixnum().map_or(winner, |n| cx.float(n as f64)))
     };
     fold(cx, operands, real, fast, |a, b| {
         let winner = if b.is_nan() || b.compare(a) == Some(wanted) { b } else { a };

@@ -88,8 +88,20 @@ primitives! {
         cx: Cx<'h>,
         string: Text<'h>,
         radix: Option<Radix>,
-    ) -> Outcome<'h, Option<Number>> {
+    ) -> Outcome<'h> {
+        const SHORT: usize = 32;
+        let radix = radix.map_or(10, |radix| radix.0);
+        if !string.get(0).is_some_and(|first| Number::may_start_with(first, radix)) {
+            return Ok(Value::FALSE);
+        }
+        let mut buffer = [0; SHORT];
+        if let Some((bytes, copy)) = string.latin1().zip(buffer.get_mut(..string.len())) {
+            copy.iter_mut().zip(bytes).for_each(|(to, from)| *to = from.get());
+            if let Some(n) = str::from_utf8(copy).ok().and_then(|text| i64::from_str_radix(text, radix).ok()) {
+                return Ok(cx.integer(n));
+            }
+        }
         let text: String = string.chars().collect();
-        cx.interruptibly(|| Ok(Number::try_parse(&text, radix.map_or(10, |radix| radix.0))?))
+        Ok(cx.interruptibly(|| Ok(Number::try_parse(&text, radix)?))?.map_or(Value::FALSE, |it| cx.number(it)))
     }
 }

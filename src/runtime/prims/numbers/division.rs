@@ -1,6 +1,6 @@
 //! Integer division, common divisors, rounding and the parts of ratios.
 
-use super::{binary, first_or, fixnums, fold, integer, rational, real};
+use super::{binary, first_or, fixnums, fold, integer, rational, real, transform};
 use crate::base::number::{Division, Number, Rounding};
 use crate::runtime::heap::Value;
 use crate::runtime::prims::declare::primitives;
@@ -70,11 +70,11 @@ fn small_gcd(a: i64, b: i64) -> i64 {
 
 #[inline(always)]
 fn round_to<'h>(cx: Cx<'h>, x: Value<'h>, rounding: Rounding) -> Outcome<'h> {
-    Ok(match x.as_float() {
-        Some(x) => cx.float(rounding.apply(x)),
-        None if x.as_fixnum().is_some() => x,
-        None => cx.number(cx.interruptibly(|| Ok(real(x)?.round(rounding)))?),
-    })
+    match x.as_float() {
+        Some(x) => Ok(cx.float(rounding.apply(x))),
+        None if x.as_fixnum().is_some() => Ok(x),
+        None => transform(cx, &*real(x)?, |x| Ok(x.round(rounding))),
+    }
 }
 
 primitives! {

@@ -1,6 +1,6 @@
 //! Powers, roots, logarithms, trigonometry and the parts of complex numbers.
 
-use super::{float_or_fixnum, natural, number, real};
+use super::{float_or_fixnum, natural, number, real, transform};
 use crate::base::number::Number;
 use crate::runtime::heap::Value;
 use crate::runtime::prims::declare::primitives;
@@ -17,7 +17,7 @@ fn unary<'h>(
 ) -> Outcome<'h> {
     match z.as_float() {
         Some(x) if in_domain(x) => Ok(cx.float(on_float(x))),
-        _ => Ok(cx.number(cx.interruptibly(|| Ok(general(&*number(z)?)?))?)),
+        _ => transform(cx, &*number(z)?, general),
     }
 }
 

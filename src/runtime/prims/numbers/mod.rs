@@ -142,6 +142,20 @@ fn binary<'h, T>(
     cx.interruptibly(|| Ok(operation(a, b)?))
 }
 
+/// The same for one operand, with the result as a value.
+#[inline(always)]
+fn transform<'h>(cx: Cx<'h>, a: &Number, operation: impl FnOnce(&Number) -> number::Result) -> Outcome<'h> {
+    if !is_quick(a, a) {
+        return Ok(cx.number(cx.interruptibly(|| Ok(operation(a)?))?));
+    }
+    match operation(a) {
+        // As in `combine_two`.
+        Ok(Number::Int(n)) => Ok(cx.integer(n)),
+        Ok(Number::Float(x)) => Ok(cx.float(x)),
+        result => Ok(cx.number(result?)),
+    }
+}
+
 /// The first of `values` and the others, or `identity` alone if there are none.
 #[inline(always)]
 fn first_or<'a, 'h>(identity: i32, values: &'a [Value<'h>]) -> (Value<'h>, &'a [Value<'h>]) {

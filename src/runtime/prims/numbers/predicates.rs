@@ -2,14 +2,23 @@
 
 use std::cmp::Ordering;
 
-use super::{fixnums, integer, number, real};
+use super::{fixnums, float_or_fixnum, integer, number, real};
 use crate::base::number::Number;
 use crate::runtime::heap::Value;
 use crate::runtime::prims::declare::primitives;
 use crate::runtime::prims::sequence::all_adjacent;
 use crate::runtime::vm::{Cx, Outcome};
 
-/// The order of two fixnums or two floats, or else what `general` says.
+/// A float, or a fixnum that loses nothing as one.
+#[inline(always)]
+fn exactly_float(value: Value<'_>) -> Option<f64> {
+    match value.as_fixnum() {
+        Some(n) => (n.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some(n as f64),
+        None => value.as_float(),
+    }
+}
+
+/// The order of two fixnums or floats, or else what `general` says.
 #[inline(always)]
 fn order_or<'h>(
     a: Value<'h>,
@@ -19,7 +28,7 @@ fn order_or<'h>(
 ) -> Outcome<'h, bool> {
     if let Some((a, b)) = fixnums(a, b) {
         Ok(holds(a.cmp(&b)))
-    } else if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
+    } else if let (Some(a), Some(b)) = (exactly_float(a), exactly_float(b)) {
         Ok(a.partial_cmp(&b).is_some_and(holds))
     } else {
         general()
@@ -109,7 +118,7 @@ primitives! {
     /// `(real? 2.5)` => `#t`
     /// `(real? 2.5+0.0i)` => `#f`
     "real?" fn is_real<'h>(_cx: Cx<'h>, object: Value<'h>) -> bool {
-        is_kind(object, Number::is_real)
+        float_or_fixnum(object).is_some() || object.as_large_number().is_some_and(Number::is_real)
     }
 
     /// Returns whether `object` is a finite real number.
@@ -138,14 +147,14 @@ primitives! {
     ///
     /// `(exact? 1/2)` => `#t`
     "exact?" fn is_exact<'h>(_cx: Cx<'h>, z: Value<'h>) -> Outcome<'h, bool> {
-        Ok(number(z)?.is_exact())
+        Ok(z.as_fixnum().is_some() || z.as_float().is_none() && number(z)?.is_exact())
     }
 
     /// Returns whether the number `z` is inexact.
     ///
     /// `(inexact? 0.5)` => `#t`
-    "inexact?" fn is_inexact<'h>(_cx: Cx<'h>, z: Value<'h>) -> Outcome<'h, bool> {
-        Ok(!number(z)?.is_exact())
+    "inexact?" fn is_inexact<'h>(cx: Cx<'h>, z: Value<'h>) -> Outcome<'h, bool> {
+        Ok(!is_exact(cx, z)?)
     }
 
     /// Returns whether both parts of `z` are finite.
