@@ -31,7 +31,7 @@ pub use super::marks::{
 };
 pub use super::native_frames::{NativeFrames, ResumePoint, ReturnAddress};
 pub use super::op::special;
-pub use super::segment::{MAX_SINGLE_FRAME, segment_word};
+pub use super::segment::{MAX_SMALL_FRAME, segment_word};
 
 /// Further arguments stay in the frame.
 pub const REGISTER_ARGUMENTS: usize = 4;

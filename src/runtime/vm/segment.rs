@@ -28,8 +28,8 @@ pub mod segment_word {
 }
 use segment_word::{FRAMES, NEXT, TOTALS};
 
-/// The most words in a frame that `of_each_frame` takes.
-pub const MAX_SINGLE_FRAME: usize = 10;
+/// Frames of up to this many words are frozen and thawed by code for their size.
+pub const MAX_SMALL_FRAME: usize = 10;
 const FEW_WORDS: usize = 6;
 
 #[derive(Clone, Copy)]
@@ -76,15 +76,15 @@ impl<'h> FrozenSegment<'h> {
                 head.add(NEXT).write(next.bits());
                 head.add(TOTALS)
                     .write((Self::from_chain(next).map_or(0, Self::bytes_in_chain) + size * WORD) as u64);
-                copy_frames::<FEW_WORDS>(bottom, to);
+                copy_frames(bottom, to, FEW_WORDS);
                 to.add(size).write(resume_word(resume_point(*top)));
                 Some((to.add(size + 1), Value::from_bits(start as u64 + OBJECT_TAG)))
             })
         }
     }
 
-    /// Makes a segment of each frame between `bottom` and `top`, and returns the newest. `size_at` gives the words
-    /// of the frame that waits at a resume point. `None` if eden lacks the room, or a size is zero or large.
+    /// Makes a segment of each frame between `bottom` and `top`, and returns the newest. `None` if eden lacks
+    /// the room.
     ///
     /// # Safety
     /// They must be frames, which return to the chain `next`.
@@ -93,7 +93,7 @@ impl<'h> FrozenSegment<'h> {
         heap: &'h Heap,
         next: Value<'h>,
         [bottom, mut top]: [*const Word; 2],
-        size_at: impl Fn(Address) -> usize,
+        table: &CodeTable,
     ) -> Option<Value<'h>> {
         // SAFETY: the frames fit in the room. `Mutator::trace_segment` makes values of their words before they
         // are traced.
@@ -104,20 +104,21 @@ impl<'h> FrozenSegment<'h> {
                 let newest = Value::from_bits(start as u64 + OBJECT_TAG);
                 loop {
                     let (head, resume) = (start.add(1), resume_point(*top));
+                    let words = std::slice::from_raw_parts(bottom, top.offset_from_unsigned(bottom) + 1);
                     head.add(TOTALS).write((older_bytes + top.byte_offset_from_unsigned(bottom)) as u64);
                     // With a case for each size, where the next segment goes is predicted and not waited for.
-                    (top, start) = match size_at(resume) {
-                        1 => freeze_frame::<1>(top, resume, start),
-                        2 => freeze_frame::<2>(top, resume, start),
-                        3 => freeze_frame::<3>(top, resume, start),
-                        4 => freeze_frame::<4>(top, resume, start),
-                        5 => freeze_frame::<5>(top, resume, start),
-                        6 => freeze_frame::<6>(top, resume, start),
-                        7 => freeze_frame::<7>(top, resume, start),
-                        8 => freeze_frame::<8>(top, resume, start),
-                        9 => freeze_frame::<9>(top, resume, start),
-                        MAX_SINGLE_FRAME => freeze_frame::<MAX_SINGLE_FRAME>(top, resume, start),
-                        _ => return None,
+                    (top, start) = match table.frame_below(words, words.len() - 1)?.size {
+                        1 => freeze_frame(top, resume, start, 1),
+                        2 => freeze_frame(top, resume, start, 2),
+                        3 => freeze_frame(top, resume, start, 3),
+                        4 => freeze_frame(top, resume, start, 4),
+                        5 => freeze_frame(top, resume, start, 5),
+                        6 => freeze_frame(top, resume, start, 6),
+                        7 => freeze_frame(top, resume, start, 7),
+                        8 => freeze_frame(top, resume, start, 8),
+                        9 => freeze_frame(top, resume, start, 9),
+                        MAX_SMALL_FRAME => freeze_frame(top, resume, start, MAX_SMALL_FRAME),
+                        size => freeze_frame(top, resume, start, size),
                     };
                     if top == bottom {
                         head.add(NEXT).write(next.bits());
@@ -181,34 +182,35 @@ impl<'h> FrozenSegment<'h> {
 /// starts and where the segment ends.
 ///
 /// # Safety
-/// The frame must have `SIZE` words, and there must be room.
+/// The frame must have `size` words, and there must be room.
 #[inline(always)]
-unsafe fn freeze_frame<const SIZE: usize>(
+unsafe fn freeze_frame(
     top: *const Word,
     resume: Address,
     start: *mut Word,
+    size: usize,
 ) -> (*const Word, *mut Word) {
     // SAFETY: the caller vouches for both.
     unsafe {
-        let (from, to) = (top.sub(SIZE), start.add(1 + FRAMES));
-        start.write(Header::new(Kind::Segment, 0, FRAMES + SIZE + 1).0);
-        copy_frames::<SIZE>(from, to);
-        to.add(SIZE).write(resume_word(resume));
-        (from, to.add(SIZE + 1))
+        let (from, to) = (top.sub(size), start.add(1 + FRAMES));
+        start.write(Header::new(Kind::Segment, 0, FRAMES + size + 1).0);
+        copy_frames(from, to, size);
+        to.add(size).write(resume_word(resume));
+        (from, to.add(size + 1))
     }
 }
 
-/// Copies `SIZE` words that start with the oldest frame of a segment.
+/// Copies `size` words that start with the oldest frame of a segment.
 ///
 /// # Safety
 /// There must be that many at both places.
 #[inline(always)]
-unsafe fn copy_frames<const SIZE: usize>(from: *const Word, to: *mut Word) {
+unsafe fn copy_frames(from: *const Word, to: *mut Word, size: usize) {
     // SAFETY: the caller vouches for both.
     unsafe {
         to.write(returning_to(special::UNDERFLOW, *from));
         // Word by word: a wider load of words that were just stored would have to wait for them.
-        (1..SIZE).for_each(|index| to.add(index).write(from.add(index).read_volatile()));
+        (1..size).for_each(|index| to.add(index).write(from.add(index).read_volatile()));
     }
 }
 

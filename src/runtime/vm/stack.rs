@@ -221,20 +221,15 @@ impl Vm {
     }
 
     /// `copy_frames` for all that are below `top`, with a segment for each. A coroutine mostly switches again
-    /// before it has returned through many, and then none is copied twice. `None` if eden lacks the room, or
-    /// unless all are small native frames.
+    /// before it has returned through many, and then none is copied twice. `None` if eden lacks the room.
     ///
     /// # Safety
     /// `top` must be a frame in the buffer, above its base.
     #[inline(always)]
     pub(super) unsafe fn copy_each_frame(&self, top: *mut Word) -> Option<Value<'_>> {
-        let (frozen, bottom, sites) = (self.stack.frozen.get(), self.stack.base, &self.code.sites[..]);
-        // SAFETY: the caller vouches for the frames, and the buffer has scratch words below it.
-        unsafe {
-            FrozenSegment::of_each_frame(&self.runtime, frozen, [bottom, top], |it| {
-                sites.get(it.index()).map_or(0, |it| it.native_size.into())
-            })
-        }
+        let (frozen, bottom) = (self.stack.frozen.get(), self.stack.base);
+        // SAFETY: the caller vouches for the frames.
+        unsafe { FrozenSegment::of_each_frame(&self.runtime, frozen, [bottom, top], &self.code) }
     }
 
     /// # Safety

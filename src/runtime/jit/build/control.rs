@@ -68,7 +68,7 @@ impl Builder<'_> {
             // It may yet turn out to be only jumped to.
             Fate::MayBeKept => self.is_final || self.escaping.contains(&request.call.site),
             Fate::Switched => {
-                self.is_lukewarm = false;
+                (self.is_lukewarm, self.graph.switches) = (false, true);
                 true
             }
         }

@@ -180,6 +180,8 @@ pub struct Graph {
     pub captured: HashMap<(Id, usize), Captured>,
     /// A float that is tagged may have to be allocated.
     pub has_wide_floats: bool,
+    /// It has a coroutine's `call/cc`, which is returned to only through frozen frames.
+    pub switches: bool,
 }
 
 #[derive(Clone, Copy)]

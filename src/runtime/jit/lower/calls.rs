@@ -36,7 +36,7 @@ pub struct Calls {
     continuations: Vec<Label>,
     /// Takes the same, and goes where the frame returns to.
     dispatch: Option<Label>,
-    /// The same for a frame that returns to a frozen one, in a function that freezes those of its own jumps.
+    /// The same for a frame that returns to a frozen one, in a coroutine.
     underflow: Option<Label>,
 }
 
@@ -54,17 +54,13 @@ impl Calls {
     ) -> Calls {
         let nodes = flow.order.iter().flat_map(|&block| &graph[block].nodes);
         let mut waiting = Vec::from_iter(
-            nodes
-                .clone()
-                .filter(|&&id| graph[id].op.is_call() && graph[id].state.is_some())
-                .map(|&id| (id, None)),
+            nodes.filter(|&&id| graph[id].op.is_call() && graph[id].state.is_some()).map(|&id| (id, None)),
         );
         waiting.sort_by_key(|call| !is_own(graph, call.0));
         let continuations =
             Vec::from_iter(waiting.iter().filter(|call| is_own(graph, call.0)).map(|_| clif.block_taking(2)));
         let dispatch = (!continuations.is_empty()).then(|| clif.block_taking(2));
-        let freezes = nodes.clone().any(|&id| matches!(graph[id].op, Op::FramesBelow));
-        let underflow = dispatch.filter(|_| freezes).map(|_| clif.block_taking(2));
+        let underflow = dispatch.filter(|_| graph.switches).map(|_| clif.block_taking(2));
         Calls { start, first: reserve(waiting.len()), waiting, continuations, dispatch, underflow }
     }
 }

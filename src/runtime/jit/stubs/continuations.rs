@@ -12,7 +12,7 @@ use crate::runtime::jit::backend::{Backend, MachineCode};
 use crate::runtime::jit::clif::{Clif, Target, native_signature, payload, word};
 use crate::runtime::jit::switch::{continuation_slot, in_segment};
 use crate::runtime::vm::Address;
-use crate::runtime::vm::native::{MAX_SINGLE_FRAME, control_frame, offsets, segment_word, slot};
+use crate::runtime::vm::native::{MAX_SMALL_FRAME, control_frame, offsets, segment_word, slot};
 
 /// It takes the runner's place on the machine stack, so that the return of the resumed function is predicted.
 pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
@@ -53,7 +53,7 @@ pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
 
     clif.switch_to(frozen);
     clif.jump(returning.thawing, &[value, segment]);
-    let next = returning.fill(&mut clif, 1..MAX_SINGLE_FRAME + 1, resume);
+    let next = returning.fill(&mut clif, 1..MAX_SMALL_FRAME + 1, resume);
     restart(&mut clif, stubs.runner(), next);
     backend
         .assemble(clif.finish())
