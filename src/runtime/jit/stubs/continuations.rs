@@ -1,5 +1,7 @@
 //! Calls of continuations.
 
+use std::ops::Range;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
@@ -9,29 +11,44 @@ use super::{Stubs, restart};
 use crate::platform::context;
 use crate::runtime::heap::layout::{CLOSURE_TAG, ID_SHIFT, OBJECT_TAG, TAG_MASK, VECTOR_TAG, WORD};
 use crate::runtime::jit::backend::{Backend, MachineCode};
-use crate::runtime::jit::clif::{Clif, Target, native_signature, payload, word};
+use crate::runtime::jit::clif::{Clif, native_signature, payload, word};
 use crate::runtime::jit::switch::{continuation_slot, in_segment};
 use crate::runtime::vm::Address;
 use crate::runtime::vm::native::{MAX_SMALL_FRAME, control_frame, offsets, segment_word, slot};
 
-/// It takes the runner's place on the machine stack, so that the return of the resumed function is predicted.
-pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
-    /// Room for its own machine frame.
-    const FRAME_BYTES: u32 = 128;
+/// Room for the machine frame of a stub that takes the runner's place.
+const FRAME_BYTES: u32 = 128;
 
+/// Resumes a frame in place of all machine frames, by a call, so that its return is predicted.
+fn resume(clif: &mut Clif, [value, fp, address, machine_frame]: [Value; 4]) -> [Value; 2] {
+    let anchor = clif.load_field(offsets::ANCHOR);
+    let place = clif.add(anchor, -i64::from(FRAME_BYTES));
+    let switch = clif.constant(context::switch as *const () as u64);
+    clif.call_native(switch, &[value, fp, address, machine_frame, place], None)
+}
+
+/// Ends a stub that takes the runner's place from `returning` on.
+fn finish(
+    mut clif: Clif,
+    returning: Returning,
+    sizes: Range<usize>,
+    backend: &mut Backend,
+    stubs: &Stubs,
+) -> Option<MachineCode> {
+    let next = returning.fill(&mut clif, sizes, resume);
+    restart(&mut clif, stubs.runner(), next);
+    backend
+        .assemble(clif.finish())
+        .filter(|it| it.machine_frame <= FRAME_BYTES)
+        .and_then(|it| backend.load(&it))
+}
+
+pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
     let (mut clif, parameters) = Clif::new(native_signature(2), stubs.target);
-    let (frozen, returning, vm) = (clif.block(), Returning::new(&mut clif), clif.machine());
-    let (place, value, escape) = (parameters[0], parameters[1], clif.cold_block());
-    clif.need_segment(place, escape);
-    clif.aside(escape, |clif| clif.jump(returning.returned, &[value, place]));
+    let (frozen, returning, vm) = (clif.cold_block(), Returning::new(&mut clif), clif.machine());
+    let (continuation, value) = (parameters[0], parameters[1]);
     let [segment, marks] =
-        [slot::FRAMES, slot::MARKS].map(|index| clif.load(place, continuation_slot(index)));
-    let resume = |clif: &mut Clif, [value, fp, address, machine_frame]: [Value; 4]| {
-        let anchor = clif.load_field(offsets::ANCHOR);
-        let place = clif.add(anchor, -i64::from(FRAME_BYTES));
-        let switch = clif.constant(context::switch as *const () as u64);
-        clif.call_native(switch, &[value, fp, address, machine_frame, place], None)
-    };
+        [slot::FRAMES, slot::MARKS].map(|index| clif.load(continuation, continuation_slot(index)));
     let none = clif.constant(0);
     clif.store(none, vm, offsets::TAIL_CALLS_KEPT as i32);
     clif.store(none, vm, offsets::COPIED_WORDS as i32);
@@ -40,9 +57,7 @@ pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
     let id = clif.ins().ushr_imm_u(header, i64::from(ID_SHIFT));
     clif.divert(id, false, frozen);
     let point = clif.ins().ishl_imm_u(id, i64::from(Address::of(1).0.ilog2()));
-    let dropped = clif.cold_block();
-    clif.aside(dropped, |clif| clif.jump(frozen, &[]));
-    let [address, machine_frame] = clif.return_address(point, dropped);
+    let [address, machine_frame] = clif.return_address(point, frozen);
     let [next, first_word] =
         [segment_word::NEXT, segment_word::FRAMES].map(|index| clif.load(segment, in_segment(index)));
     clif.store(next, vm, offsets::FROZEN as i32);
@@ -53,20 +68,16 @@ pub fn switch(backend: &mut Backend, stubs: &Stubs) -> Option<MachineCode> {
 
     clif.switch_to(frozen);
     clif.jump(returning.thawing, &[value, segment]);
-    let next = returning.fill(&mut clif, 1..MAX_SMALL_FRAME + 1, resume);
-    restart(&mut clif, stubs.runner(), next);
-    backend
-        .assemble(clif.finish())
-        .filter(|it| it.machine_frame <= FRAME_BYTES)
-        .and_then(|it| backend.load(&it))
+    finish(clif, returning, 1..MAX_SMALL_FRAME + 1, backend, stubs)
 }
 
 /// Does the commonest cases of `Vm::throw`: an escape to the newest continuation, and the call of the procedure
 /// that does any winding. `general` does the rest.
-pub fn throw(backend: &mut Backend, target: Target, switch: usize, general: usize) -> Option<MachineCode> {
-    let (mut clif, parameters) = Clif::new(native_signature(3), target);
+pub fn throw(backend: &mut Backend, stubs: &Stubs, general: usize) -> Option<MachineCode> {
+    let (mut clif, parameters) = Clif::new(native_signature(3), stubs.target);
     let (fp, continuation, value, vm) = (parameters[0], parameters[1], parameters[2], clif.machine());
-    let [slowly, winding, own] = [(); 3].map(|()| clif.block());
+    let ([slowly, winding, own], returning) =
+        ([(); 3].map(|()| clif.cold_block()), Returning::new(&mut clif));
     let watches = clif.ins().uload8(I64, MemFlagsData::trusted(), vm, offsets::WATCHES_DEPTH as i32);
     clif.divert(watches, true, slowly);
     let mut need_same = |index, register, otherwise| {
@@ -92,8 +103,7 @@ pub fn throw(backend: &mut Backend, target: Target, switch: usize, general: usiz
     let marks = clif.load(continuation, continuation_slot(slot::MARKS));
     clif.store(older, vm, offsets::CAPTURED as i32);
     clif.store(marks, vm, offsets::MARKS as i32);
-    let switch = clif.constant(switch as u64);
-    clif.tail_call_native(switch, &[frame, value]);
+    clif.jump(returning.returned, &[value, frame]);
 
     // In tail position of its own `call/cc`, the call is a return.
     clif.switch_to(own);
@@ -117,5 +127,5 @@ pub fn throw(backend: &mut Backend, target: Target, switch: usize, general: usiz
     clif.switch_to(slowly);
     let general = clif.constant(general as u64);
     clif.tail_call_native(general, &parameters);
-    backend.stub(clif.finish())
+    finish(clif, returning, 0..0, backend, stubs)
 }

@@ -57,8 +57,7 @@ impl Stubs {
         self.leave.entry()
     }
 
-    /// Takes where to go and a value, and does not return. That is a continuation that has passed
-    /// `Clif::need_plain_switch`, or else a frame to return from.
+    /// Takes a continuation that has passed `Clif::need_plain_switch` and a value, and does not return.
     pub fn switch(&mut self, backend: &mut Backend) -> Option<usize> {
         if self.switch.is_none() {
             self.switch = continuations::switch(backend, self);
@@ -69,8 +68,8 @@ impl Stubs {
     /// A call of a continuation with one value.
     pub fn throw(&mut self, backend: &mut Backend) -> Option<usize> {
         if self.throw.is_none() {
-            let (switch, general) = (self.switch(backend)?, self.call_through(backend, native::throw, 1, 1)?);
-            self.throw = continuations::throw(backend, self.target, switch, general);
+            let general = self.call_through(backend, native::throw, 1, 1)?;
+            self.throw = continuations::throw(backend, self, general);
         }
         self.throw.as_ref().map(MachineCode::entry)
     }
