@@ -148,6 +148,16 @@ fn a_recursive_procedure_is_copied_for_the_procedure_that_it_is_given() {
 }
 
 #[test]
+fn the_first_levels_of_a_shallow_recursion_are_inlined() {
+    let products = |list| {
+        let definitions = "(define (my-map g xs) (if (null? xs) '() (cons (g (car xs)) (my-map g (cdr xs)))))
+                           (define (f n xs) (my-map (lambda (x) (* x n)) xs))";
+        count(&optimised(definitions, &format!("(f i '{list})")), "= multiply")
+    };
+    assert_eq!((products("(1)"), products("(1 2 3)")), (3, 0));
+}
+
+#[test]
 fn a_call_has_a_way_for_each_of_its_usual_callees() {
     let listing = optimised(
         "(define (one) 1) (define (two) 2) (define (f g) (list (g)))",

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::pruning::built_size;
+use super::pruning::{built_size, mean_runs};
 use crate::front::bytecode::{self, Instr, Operand};
 use crate::runtime::jit::build::{Builder, Request, Way};
 use crate::runtime::jit::ir::*;
@@ -25,6 +25,8 @@ const UNROLLED_LEVEL: usize = 64;
 const MAX_DEPTH: usize = 16;
 /// How often one procedure may be inlined within itself, for other closures than it was.
 const MAX_COPIES: usize = 3;
+/// A recursion is shallow if an activation makes fewer calls of itself than this, on average.
+const SHALLOW: f32 = 0.6;
 /// Calls that are made less often than this, for each call of the function, are rare or infrequent.
 const RARE: f32 = 0.02;
 const FREQUENT: f32 = 0.2;
@@ -76,6 +78,11 @@ impl Builder<'_> {
         made.chain([clause.id]).any(|code| self.vm.fate_of_continuations(code) == Fate::Switched)
     }
 
+    /// Whether its first few levels are most of a recursion, so that inlining those spares most of its calls.
+    fn is_shallow(&self, clause: &Code) -> bool {
+        mean_runs(self.vm, clause, |instr| calls_itself(clause, instr).is_some()) < SHALLOW
+    }
+
     /// The benefit for each instruction of inlining `clause`, or why not to.
     fn worth(&mut self, clause: &Code, request: &Request, frequency: f32) -> Result<f32, &'static str> {
         let size = self.size_of(clause);
@@ -103,7 +110,9 @@ impl Builder<'_> {
             () if request.call.scope.codes().count() >= MAX_DEPTH => "it is too deep",
             () if is_root && !may_unroll(request, size, own_calls) => "it is recursive",
             () if !is_root && copies >= if gains { MAX_COPIES } else { 1 } => "it is recursive",
-            () if !is_root && own_calls > 0 => "it is recursive",
+            () if !is_root && own_calls > 0 && (!gains || has_loop || !self.is_shallow(clause)) => {
+                "it is recursive"
+            }
             () if has_loop && !gains && size > SMALL / 2 => "it has a loop of its own",
             () if self.sources.instructions + size
                 > if is_leaf {

@@ -48,3 +48,27 @@ pub fn built_size(vm: &Vm, code: &Code, prunes: bool) -> usize {
     }
     is_reached.into_iter().filter(|&is_reached| is_reached).count()
 }
+
+/// How many of the instructions that are `counted` one activation of `code` runs, on average, if it has no loop.
+pub fn mean_runs(vm: &Vm, code: &Code, counted: impl Fn(&Instr) -> bool) -> f32 {
+    let instructions = &code.function.instructions;
+    let (mut runs, mut total) = (vec![0.0; instructions.len() + 1], 0.0);
+    runs[0] = 1.0;
+    for (index, instr) in instructions.iter().enumerate() {
+        let (own, feedback) = (runs[index], vm.feedback(code.address(index)));
+        total += if counted(instr) { own } else { 0.0 };
+        let ways = match instr {
+            Instr::Switch { cases, .. } => {
+                Vec::from_iter(arms(feedback.cases, &vm.case_table(code, cases), index + 1, true))
+            }
+            _ => {
+                let [goes_on, jumps] = feedback.branch.map(|count| count as f32 + 1.0);
+                let next = instr.falls_through().then_some((index + 1, goes_on));
+                instr.targets().map(|target| (target as usize, jumps)).chain(next).collect()
+            }
+        };
+        let all: f32 = ways.iter().map(|way| way.1).sum();
+        ways.into_iter().for_each(|(target, weight)| runs[target] += own * weight / all);
+    }
+    total
+}
