@@ -27,8 +27,8 @@ const IS_BUILT: bool = cfg!(feature = "cli");
 const TICKS_IN_TOTAL: u32 = 50;
 const TICK: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(4));
 /// The mean gap between samples of allocation is this part of all allocation so far, within `GAP_BYTES`.
-const GAPS_IN_TOTAL: u64 = 200;
-const GAP_BYTES: (u64, u64) = (256, 4 << 20);
+const GAPS_IN_TOTAL: u64 = 128;
+const GAP_BYTES: (u64, u64) = (256, 32 << 20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Activity {
