@@ -126,6 +126,10 @@ impl Vm {
         newest.filter(&wanted).or_else(|| self.backtrace().take(count).find(wanted))
     }
 
+    pub(super) fn newest_activation(&self) -> Option<Activation<'_>> {
+        self.find_activation(1, |_| true)
+    }
+
     /// Whether native code may have made tail calls that belong among the newest `count` activations.
     pub fn may_lack_tail_calls(&self, count: usize) -> bool {
         let mut next = None;

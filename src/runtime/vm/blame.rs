@@ -20,7 +20,7 @@ impl Vm {
     /// The name to blame for a fault of `primitive`. An internal one stands for the procedure that
     /// applied it, such as a record's accessor.
     pub(super) fn culprit(&self, primitive: &str) -> Option<String> {
-        let newest = self.backtrace().next();
+        let newest = self.newest_activation();
         // The `car` in `(map car xs)` is the user's own choice.
         let is_passed = newest.as_ref().and_then(callee).is_some_and(|it| matches!(it, Callee::Value));
         let bundled = if is_passed { None } else { self.bundled_entry() };
@@ -31,9 +31,8 @@ impl Vm {
 
     /// If bundled code is running, the procedure or macro by which the user's code entered it.
     pub(super) fn bundled_entry(&self) -> Option<String> {
-        let mut activations = self.backtrace();
-        let mut called = activations.next().filter(|newest| newest.span().is_bundled())?;
-        for caller in activations {
+        let mut called = self.newest_activation().filter(|newest| newest.span().is_bundled())?;
+        for caller in self.backtrace().skip(1) {
             let is_bundled = caller.span().is_bundled();
             match callee(&caller) {
                 Some(Callee::Global(global)) if !is_bundled => {

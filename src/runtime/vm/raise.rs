@@ -99,7 +99,7 @@ impl Vm {
             // A bundled procedure calls `error` about its arguments, as a primitive would fail.
             FaultKind::Signal(condition)
                 if fault.0.procedure == Some("error")
-                    && self.find_activation(1, |_| true).is_some_and(|newest| newest.span().is_bundled()) =>
+                    && self.newest_activation().is_some_and(|newest| newest.span().is_bundled()) =>
             {
                 Condition { kind: Assertion, ..condition }
             }
