@@ -244,6 +244,12 @@ fn a_near_element_of_a_list_is_a_few_loads_and_any_other_a_loop() {
 }
 
 #[test]
+fn appending_a_list_of_at_most_one_element_calls_nothing() {
+    let listing = optimised("(define (f x xs) (append (append '() (list x)) xs))", "(f i '(1))");
+    assert_eq!(["allocate", "primitive"].map(|text| count(&listing, text)), [1, 0], "{listing}");
+}
+
+#[test]
 fn a_raise_calls_its_handler_without_leaving_native_code() {
     let listing = optimised("(define (f x) (if (odd? x) (raise x) 1))", "(guard (e (#t e)) (f i))");
     assert_eq!(["call %deliver", "raise"].map(|text| count(&listing, text)), [1, 0], "{listing}");

@@ -44,7 +44,7 @@ intrinsics! {
     IsChar "char?", IsBoolean "boolean?", IsProcedure "procedure?", IsEof "eof-object?",
     IsLazy "%lazy?",
     Cons "cons", List "list", SetCar "set-car!", SetCdr "set-cdr!",
-    IsList "list?", Length "length", ListTail "list-tail", ListRef "list-ref",
+    IsList "list?", Length "length", ListTail "list-tail", ListRef "list-ref", Append "append",
     Memq "memq", Memv "memv", Member "%member", Assq "assq", Assv "assv", Assoc "%assoc",
     Vector "vector", VectorLength "vector-length", VectorRef "vector-ref", VectorSet "vector-set!",
     StringLength "string-length", StringRef "string-ref", StringSet "string-set!",

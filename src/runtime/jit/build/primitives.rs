@@ -29,6 +29,7 @@ fn cases(intrinsic: Intrinsic, has_known_type: bool) -> (usize, bool) {
     match intrinsic {
         Eqv | Equal => (3, false),
         IsRecord if !has_known_type => (2, false),
+        Append => (2, false),
         IsInteger | IsList | ListTail | ListRef | SymbolToString | Memv | Member | Assv | Assoc | Mark => {
             (1, false)
         }
@@ -233,6 +234,13 @@ impl Builder<'_> {
                 self.check_type(byte, Kinds::FIXNUM);
                 self.check_below(byte, 1 << u8::BITS);
                 self.transfer(Lane::BytesOut, true, &[port, byte])
+            }
+            (Append, &[front, back]) => {
+                let empty = self.constant(Value::NULL);
+                let rest = if case == 0 { front } else { self.pair_field(front, Place::Cdr) };
+                self.check(Test::Same, &[rest, empty], true);
+                let elements = Vec::from_iter((0..case).map(|_| self.pair_field(front, Place::Car)));
+                self.list(&elements, Some(back))
             }
             (Values, _) => self.values(operands),
             (ValueCount, &[_]) => self.emit(Op::ValueCount, operands),
