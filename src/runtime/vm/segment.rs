@@ -30,7 +30,7 @@ use segment_word::{FRAMES, NEXT, TOTALS};
 
 /// Frames of up to this many words are frozen and thawed by code for their size.
 pub const MAX_SMALL_FRAME: usize = 10;
-const FEW_WORDS: usize = 6;
+const FEW_WORDS: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct FrozenSegment<'h>(Segment<'h>);
