@@ -38,7 +38,7 @@ const SAMPLES_PER_COLLECTION: u32 = 40;
 const INSTRUCTIONS_TO_SHARE: usize = 2500;
 const CALLS_TO_ADAPT: u32 = 4096;
 /// After this many, native code from one place leaves no branch out.
-const RECOMPILATIONS_WITH_PRUNING: u8 = 2;
+const RECOMPILATIONS_WITH_PRUNING: u8 = 3;
 const FAILURES_TO_RECOMPILE: usize = 200;
 const FAILURES_PER_INSTRUCTION: usize = 20;
 
