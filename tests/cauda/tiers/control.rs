@@ -3,7 +3,7 @@
 //!
 //! With `CAUDA_TEST_PEER=guile`, they must do the same there too. Guile 3.0.8 fails about one in twenty, where it
 //! departs from R7RS: it leaves and enters a `dynamic-wind` for a jump into a prompt within it, and it passes over
-//! a `guard` that is inside a running handler.
+//! a handler or a `guard` that is inside a running handler.
 
 use std::fmt::Write;
 
