@@ -1,7 +1,7 @@
 //! Generated programs that mix re-entry, coroutines, prompts, winds, handlers, parameters, redefinition and deep
 //! recursion do the same in every tier, and while collecting at every safe point.
 //!
-//! With `CAUDA_TEST_PEER=guile`, they must do the same there too. Guile 3.0.8 fails about one in twenty, where it
+//! With `CAUDA_TEST_PEER=guile`, they must do the same there too. Guile 3.0.8 fails about one in fifty, where it
 //! departs from R7RS: it leaves and enters a `dynamic-wind` for a jump into a prompt within it, and it passes over
 //! a handler or a `guard` that is inside a running handler.
 

@@ -23,7 +23,7 @@ const LUKEWARM_BUDGET: usize = 60;
 /// A recursion that branches is unrolled for as long as one level of it has at most this many instructions.
 const UNROLLED_LEVEL: usize = 64;
 const MAX_DEPTH: usize = 16;
-/// How often one procedure may be inlined within itself, for other closures than it was.
+/// How often one procedure may be inlined within itself, for other closures or as a shallow recursion.
 const MAX_COPIES: usize = 3;
 /// A recursion is shallow if an activation makes fewer calls of itself than this, on average.
 const SHALLOW: f32 = 0.6;

@@ -1,4 +1,4 @@
-//! Which ways through a procedure are built. The others leave for the interpreter.
+//! How often each way through a procedure is taken, and so which are built. The others leave for the interpreter.
 
 use std::collections::BTreeMap;
 
